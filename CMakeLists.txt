@@ -1,0 +1,47 @@
+cmake_minimum_required(VERSION 3.20)
+project(Adverb VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "RDMA and shared-memory messaging for HPC clusters, with an MPI interface")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+option(ADVERB_WERROR "Treat warnings as errors" OFF)
+set(ADVERB_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
+
+include(GNUInstallDirs)
+include(cmake/Compile.cmake)
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(RDMA REQUIRED IMPORTED_TARGET libibverbs librdmacm)
+pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc)
+pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
+
+# A layer sees only the headers of the layers that it names.
+adverb_layer(base lib/base Threads::Threads m)
+adverb_layer(shm shm adverb_base)
+adverb_layer(verbs verbs adverb_base PkgConfig::RDMA)
+adverb_layer(bootstrap bootstrap adverb_base PkgConfig::HWLOC ${CMAKE_DL_LIBS})
+adverb_layer(layout lib/layout adverb_base)
+adverb_layer(message lib/message adverb_shm adverb_verbs adverb_bootstrap adverb_layout)
+adverb_layer(collective lib/collective adverb_message)
+adverb_layer(window lib/window adverb_collective)
+adverb_layer(core lib/core adverb_window)
+
+add_library(adverb SHARED)
+target_link_libraries(adverb PRIVATE ${ADVERB_LAYERS})
+target_include_directories(adverb INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/lib/include>)
+set_target_properties(adverb PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+
+# Every layer in one archive, internal names included: for the tools and the unit tests.
+add_library(adverb_internal STATIC)
+target_link_libraries(adverb_internal PUBLIC ${ADVERB_LAYERS})
+
+add_subdirectory(bootstrap/run)
+add_subdirectory(lib/mpi)
+add_subdirectory(lib/tools)
+add_subdirectory(bench)
+if(CMOCKA_FOUND)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

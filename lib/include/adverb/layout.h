@@ -1,0 +1,6 @@
+#ifndef ADVERB_LAYOUT_H
+#define ADVERB_LAYOUT_H
+
+#include "types.h"
+
+#endif

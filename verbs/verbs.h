@@ -1,0 +1,27 @@
+/* The RDMA transport: reliable connections over libibverbs and librdmacm. See transport.h. */
+#pragma once
+
+#include "loop.h"
+#include "settings.h"
+#include "transport.h"
+
+/* Before the fence: picks adapters and publishes CARD_VERBS. ADV_ERR_DEVICE says that the host has
+ * no usable adapter, which matters only if some rank needs one; other errors end the start-up. */
+adv_result verbs_open(struct directory *directory, struct loop *loop,
+                      const struct settings *settings, struct transport **transport);
+
+/* After the fence, and only if some peer needs the adapter: allocates pools and admits peers. */
+adv_result verbs_start(struct transport *transport, struct bell *bell);
+
+bool verbs_send(struct link *link, unsigned kind, struct header header, const void *payload,
+                size_t bytes);
+bool verbs_peek(struct link *link, struct packet *packet);
+void verbs_release(struct link *link);
+
+/* Keeps memory registered until verbs_deregister(), so that pins within it cost a look-up.
+ * The caller vouches that it stays mapped. */
+adv_result verbs_register(struct transport *transport, void *memory, size_t bytes);
+void verbs_deregister(struct transport *transport, void *memory);
+
+/* How many threads the transport has started. None of them can send a message. */
+int verbs_thread_count(const struct transport *transport);
