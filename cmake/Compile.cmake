@@ -24,6 +24,19 @@ if(ADVERB_SANITIZE)
   add_link_options(-fsanitize=${ADVERB_SANITIZE})
 endif()
 
+# Link-time optimisation flattens the path from a public call to the transport. Only the shared
+# libraries pay for it: with gcc the objects hold machine code too, and programs link that.
+add_compile_options("$<$<COMPILE_LANGUAGE:C>:-fno-semantic-interposition;-fno-plt>")
+if(CMAKE_BUILD_TYPE MATCHES "^Rel" AND NOT ADVERB_SANITIZE)
+  if(CMAKE_C_COMPILER_ID STREQUAL GNU)
+    add_compile_options("$<$<COMPILE_LANGUAGE:C>:-flto;-ffat-lto-objects>")
+    add_link_options($<IF:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>,-fno-lto,-flto=auto>)
+  else()
+    include(CheckIPOSupported)
+    check_ipo_supported(RESULT CMAKE_INTERPROCEDURAL_OPTIMIZATION LANGUAGES C)
+  endif()
+endif()
+
 # adverb_layer(NAME DIRECTORY LIBRARY...): the directory's sources, as the target adverb_NAME.
 function(adverb_layer name directory)
   file(GLOB sources CONFIGURE_DEPENDS ${directory}/*.c ${directory}/*.h)
