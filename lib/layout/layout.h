@@ -1,0 +1,71 @@
+/*
+ * A layout: what the rest of the library may know of it, and how one is made.
+ * Layouts never change once made, so any thread may read them.
+ */
+#pragma once
+
+#include "adverb/layout.h"
+#include "compiler.h"
+
+#include <stdatomic.h>
+
+/* How deep layouts may nest once simplified. It bounds every recursion over them. */
+enum { LAYOUT_DEPTH_MAX = 1000 };
+
+struct piece;
+
+struct adv_layout {
+    size_t size;                       /* Bytes of data in one element. */
+    ptrdiff_t lower, extent;           /* Element i's offsets count from base + i * extent. */
+    ptrdiff_t true_lower, true_extent; /* The range that the data touches; 0, 0 without data. */
+    adv_element element;               /* What all the data consists of, or ADV_ELEMENT_MIXED. */
+    bool solid;                        /* One element is a single run, at true_lower. */
+    bool dense;                        /* So is an array of any length. */
+    bool predefined;
+
+    /* For lib/layout alone. */
+    bool lower_fixed, upper_fixed; /* The bound was set, rather than found from the data. */
+    unsigned alignment, depth;
+    atomic_size_t references;
+    size_t piece_count;
+    const struct piece *pieces;
+};
+
+extern const adv_layout layout_elements[ADV_ELEMENT_MIXED];
+
+/* Bounds without data, for MPI_LB and MPI_UB. */
+extern const adv_layout layout_lower_marker, layout_upper_marker;
+
+static inline const adv_layout *layout_of(adv_element element)
+{
+    return &layout_elements[element];
+}
+
+/* Keep a layout alive while an operation uses it. Null and predefined ones are ignored. */
+void layout_retain(const adv_layout *layout);
+void layout_release(const adv_layout *layout);
+
+/*
+ * The constructors follow MPI's rules for bounds. Each gives one reference, or sets error_text().
+ */
+
+/* count blocks of length elements, whose starts are stride_bytes apart. */
+adv_result layout_strided(size_t count, size_t length, ptrdiff_t stride_bytes,
+                          const adv_layout *element, const adv_layout **result);
+
+/* Gives field number index of a list. False if its offset overflows. */
+typedef bool field_reader(const void *list, size_t index, adv_field *field);
+
+/* count fields in turn. If padded, the extent is rounded up as for a C struct. */
+adv_result layout_listed(size_t count, field_reader *read, const void *list, bool padded,
+                         const adv_layout **result);
+
+/* The data of old moved by shift bytes, with the bounds given. */
+adv_result layout_resized(const adv_layout *old, ptrdiff_t shift, ptrdiff_t lower, ptrdiff_t extent,
+                          const adv_layout **result);
+
+/* A form without pointers, for another rank to rebuild. The caller frees it. */
+void *layout_serialize(const adv_layout *layout, size_t *bytes);
+
+/* Checks the form, which needs no alignment, and gives one reference. */
+adv_result layout_deserialize(const void *form, size_t bytes, const adv_layout **result);
