@@ -1,0 +1,52 @@
+/* From a datatype's handle to its layout. Each call returns an MPI error class. Any thread. */
+#pragma once
+
+#include "cursor.h"
+#include "handle.h"
+
+/* The predefined datatypes without gaps, each at the index in its handle's low byte. The next byte
+ * of such a handle is its size. */
+extern ADV_HIDDEN const MPI_Datatype plain_datatypes[256];
+
+ADV_INLINE bool datatype_is_plain(MPI_Datatype type)
+{
+    return plain_datatypes[(uint8_t)type] == type;
+}
+
+ADV_INLINE size_t datatype_plain_size(MPI_Datatype type)
+{
+    return (uint8_t)(type >> 8);
+}
+
+/* The layout of a committed datatype. Retain it to keep it beyond this call. */
+int datatype_layout(MPI_Datatype type, const adv_layout **layout);
+
+/* Checks the count, the datatype and the buffer, and describes the three in the core's terms. The
+ * layout is never null, and cursor_open() will accept the result. */
+int datatype_data(adv_data *data, const void *buffer, MPI_Count count, MPI_Datatype type);
+
+/* datatype_open() in every case but the common one. */
+int datatype_open_any(struct cursor *cursor, const void *buffer, MPI_Count count,
+                      MPI_Datatype type);
+
+/* Whether the buffer is valid, and just count * datatype_plain_size() bytes. It may say no. */
+ADV_INLINE bool datatype_is_plain_buffer(const void *buffer, MPI_Count count, MPI_Datatype type)
+{
+    /* One comparison rules out both a null buffer and MPI_IN_PLACE. */
+    return datatype_is_plain(type) && (uint64_t)count <= INT64_MAX >> 8 && (intptr_t)buffer > 0;
+}
+
+/* The same checks as datatype_data(), giving a cursor. */
+ADV_INLINE int datatype_open(struct cursor *cursor, const void *buffer, MPI_Count count,
+                             MPI_Datatype type)
+{
+    if (likely(datatype_is_plain_buffer(buffer, count, type))) {
+        *cursor = cursor_of_bytes(buffer, (size_t)count * datatype_plain_size(type));
+        return MPI_SUCCESS;
+    }
+    /* A copy, so that the caller's cursor can stay in registers. */
+    struct cursor opened;
+    const int error = datatype_open_any(&opened, buffer, count, type);
+    *cursor = opened;
+    return error;
+}
