@@ -71,6 +71,9 @@ ADV_INLINE int self_return(const char *call, int error)
     return comm_return(MPI_COMM_NULL, call, error);
 }
 
+/* Ends the job with the status and error_text(), whatever the error handlers are. */
+ADV_COLD _Noreturn void process_fail(const char *call, int status);
+
 /* Says that MPI_Init has not been called, or that MPI_Finalize has. */
 ADV_COLD void explain_not_running(void);
 
