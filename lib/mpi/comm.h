@@ -6,7 +6,7 @@
 
 /* Who a rank exchanges with in a neighbourhood collective, in the standard's order. A Cartesian
  * topology has MPI_PROC_NULL at its open ends, and may name one rank twice. */
-struct topology {
+struct comm_topology {
     int kind; /* MPI_CART, MPI_GRAPH or MPI_DIST_GRAPH. */
     int source_count, destination_count;
     const int *sources, *destinations;
@@ -27,7 +27,7 @@ struct comm {
     adv_group *both;
     int local_first, remote_first;
 
-    struct topology *topology; /* Null if it has none. */
+    struct comm_topology *topology; /* Null if it has none. */
     struct info *hints;
     struct send_buffer *send_buffer;
     unsigned references; /* The user's, and its requests'. Changed inside the engine. */
