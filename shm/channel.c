@@ -1,0 +1,162 @@
+#include "channel.h"
+#include "errors.h"
+#include "shm.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+_Static_assert(sizeof(struct slot) == CACHE_LINE, "a slot is one line");
+_Static_assert(sizeof(struct channel) <= CHANNEL_DATA_OFFSET, "the data rings follow the slots");
+
+enum { PACKET_MAX = 32 * KIB };
+
+static uint64_t channel_offset(const struct segment *segment, const struct member *peer)
+{
+    const struct roster *roster = segment->roster;
+    const size_t low = min_size((size_t)segment->me, (size_t)(peer - roster->members));
+    const size_t high = max_size((size_t)segment->me, (size_t)(peer - roster->members));
+
+    return roster->channels_offset + (high * (high + 1) / 2 + low) * roster->channel_bytes;
+}
+
+struct shm_link *channel_open(struct shm *shm, int member)
+{
+    const struct segment *segment = &shm->segment;
+    struct member *peer = &segment->roster->members[member];
+    const uint64_t offset = channel_offset(segment, peer);
+
+    if (segment_reserve(segment, offset, sizeof(struct channel)) != ADV_OK)
+        return NULL;
+    struct channel *channel = segment_map(segment, offset, segment->roster->channel_bytes);
+    if (!channel)
+        return NULL;
+
+    /* A rank's channel to itself has one lane, and a baton that nobody ever holds. */
+    const uint32_t side = member < segment->me;
+    const uint32_t other = member == segment->me ? side : side ^ 1;
+    const uint32_t data_bytes = segment->roster->data_bytes;
+    char *data = (char *)channel + CHANNEL_DATA_OFFSET;
+    struct shm_link *link = must_alloc(sizeof *link);
+
+    *link = (struct shm_link){
+        .link = {.transport = &shm->transport,
+                 .rank = peer->identity.rank,
+                 .packet_max = (uint32_t)min_size(PACKET_MAX, data_bytes / 4)},
+        .out = &channel->lanes[side],
+        .in = &channel->lanes[other],
+        .baton = &channel->baton,
+        .bell = &peer->bell,
+        .side = 1 + side,
+        .other_side = 2 - side,
+        .holds_baton = side == 0 && other != side,
+        .data_out = data + side * data_bytes,
+        .data_in = data + other * data_bytes,
+        .data_bytes = data_bytes,
+        .shm = shm,
+        .member = peer,
+    };
+    return link;
+}
+
+void channel_close(struct shm_link *link)
+{
+    munmap(link->baton, link->shm->segment.roster->channel_bytes);
+    free(link);
+}
+
+static ADV_COLD void starve(struct shm_link *link)
+{
+    link->shm->counts.full++;
+    if (!atomic_load_explicit(&link->out->starved, memory_order_relaxed))
+        atomic_store_explicit(&link->out->starved, true, memory_order_relaxed);
+}
+
+ADV_NOINLINE bool channel_find_slots(struct shm_link *link)
+{
+    /* Acquires the reader's use of the slots from channel_report(). */
+    link->write_limit =
+        atomic_load_explicit(&link->out->slots_read, memory_order_acquire) + SLOTS * STEP;
+    if (link->written == link->write_limit)
+        starve(link);
+    return link->written != link->write_limit;
+}
+
+ADV_NOINLINE void channel_report(struct shm_link *link)
+{
+    atomic_store_explicit(&link->in->slots_read, link->read, memory_order_release);
+    if (unlikely(atomic_load_explicit(&link->in->starved, memory_order_relaxed))) {
+        atomic_store_explicit(&link->in->starved, false, memory_order_relaxed);
+        bell_ring(link->bell);
+    }
+}
+
+ADV_COLD void channel_knock(struct shm_link *link)
+{
+    link->shm->counts.knocks++;
+    atomic_store_explicit(&link->out->watched, true, memory_order_relaxed);
+    member_knock(link->member, (unsigned)link->shm->segment.me);
+}
+
+static ADV_NOINLINE bool find_data_room(struct shm_link *link, uint32_t end)
+{
+    const struct segment *segment = &link->shm->segment;
+
+    if (unlikely(!link->data_is_reserved)) {
+        const uint64_t offset = channel_offset(segment, link->member) +
+                                (uint64_t)(link->data_out - (char *)link->baton);
+        if (segment_reserve(segment, offset, link->data_bytes) != ADV_OK)
+            job_fail(link->shm->directory, "%s", error_text());
+        link->data_is_reserved = true;
+    }
+    link->data_limit =
+        atomic_load_explicit(&link->out->data_read, memory_order_acquire) + link->data_bytes;
+    if ((int32_t)(link->data_limit - end) >= 0)
+        return true;
+    starve(link);
+    return false;
+}
+
+char *channel_reserve(struct link *base, size_t bytes)
+{
+    struct shm_link *link = shm_link_of(base);
+
+    if (!channel_has_slot(link))
+        return NULL;
+    if (bytes <= SLOT_PAYLOAD)
+        return channel_next_slot(link)->payload;
+
+    /* A payload does not wrap: it skips the end of the ring instead. */
+    const uint32_t lines = (uint32_t)round_up(bytes, CACHE_LINE);
+    const uint32_t offset = link->data_written & (link->data_bytes - 1);
+    const uint32_t skipped = offset + lines > link->data_bytes ? link->data_bytes - offset : 0;
+    const uint32_t end = link->data_written + skipped + lines;
+
+    if ((int32_t)(link->data_limit - end) < 0 && !find_data_room(link, end))
+        return NULL;
+    link->reserved = (struct extent){.offset = skipped ? 0 : offset, .end = end};
+    return link->data_out + link->reserved.offset;
+}
+
+void channel_commit(struct link *base, unsigned kind, struct header header, size_t bytes)
+{
+    struct shm_link *link = shm_link_of(base);
+    struct slot *slot = channel_next_slot(link);
+
+    if (bytes > SLOT_PAYLOAD) {
+        slot->extent = link->reserved;
+        link->data_written = link->reserved.end;
+    }
+    channel_publish(link, slot, kind, header, bytes);
+}
+
+ADV_NOINLINE bool channel_send_long(struct link *link, unsigned kind, struct header header,
+                                    const char *payload, size_t bytes)
+{
+    char *room = channel_reserve(link, bytes);
+
+    if (!room)
+        return false;
+    memcpy(room, payload, bytes);
+    channel_commit(link, kind, header, bytes);
+    return true;
+}

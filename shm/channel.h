@@ -1,0 +1,207 @@
+/*
+ * The packet channel between two ranks of a host.
+ *
+ * Each direction has a ring of slots, one cache line each, holding a header and a short payload.
+ * Longer payloads lie in a ring of bytes beside it. One more slot, the baton, serves both
+ * directions: whoever read it last may write it. A reply then travels in the line that brought the
+ * question, which the replying core holds already.
+ */
+#pragma once
+
+#include "cpu.h"
+#include "segment.h"
+#include "transport.h"
+
+enum {
+    SLOTS = 256,
+    SLOT_PAYLOAD = 40,
+    SLOTS_PER_REPORT = 32, /* How often the reader says how far it is. */
+    OFFERS = 8,
+    CHANNEL_DATA_OFFSET = PAGE_MAX,
+};
+
+/* Where a long payload lies in the data ring, and the ring's position after it. */
+struct extent {
+    uint32_t offset, end;
+};
+
+struct slot {
+    /* Stored last: bytes << 40 | kind << 32 | stamp. */
+    _Alignas(CACHE_LINE) _Atomic uint64_t word;
+    struct header header;
+    union {
+        char payload[SLOT_PAYLOAD];
+        struct extent extent;
+    };
+};
+
+/* One direction. Lines that different ranks write lie two apart, as cores fetch them in pairs. */
+struct lane {
+    _Alignas(2 * CACHE_LINE) _Atomic uint32_t slots_read, data_read;
+    _Alignas(2 * CACHE_LINE) atomic_bool watched; /* The reader needs no knock. */
+    atomic_bool starved;                          /* The writer waits for room. */
+    _Alignas(2 * CACHE_LINE) _Atomic uint64_t offers[OFFERS];
+    _Alignas(2 * CACHE_LINE) struct slot slots[SLOTS];
+};
+
+struct channel {
+    struct slot baton;
+    struct lane lanes[2];
+};
+
+enum copy_support { COPY_UNTRIED, COPY_WORKS, COPY_DENIED };
+
+/* Positions count from 0 in steps of 4 and wrap. A ring slot's stamp is its position plus 1. The
+ * baton's is the position of the ring slot that follows it, plus its writer's side: 1 or 2. So
+ * fresh memory holds no packet. */
+enum { STEP = 4 };
+
+struct shm_link {
+    struct link link;
+    struct lane *out, *in;
+    struct slot *baton;
+    struct bell *bell; /* The peer's. */
+    uint32_t written, write_limit, read;
+    uint32_t side, other_side; /* The lower rank's is 1. */
+    bool holds_baton;
+    const struct slot *shown;
+
+    char *data_out, *data_in;
+    uint32_t data_bytes, data_written, data_limit;
+    struct extent reserved;
+    bool data_is_reserved;
+
+    struct shm *shm;
+    struct member *member;
+    struct list node; /* Among the unwatched links, if it is one. */
+    bool is_watched, was_used;
+
+    enum copy_support copy;
+    bool offered[OFFERS];
+    uint64_t offer_count;
+};
+
+static inline struct shm_link *shm_link_of(struct link *link)
+{
+    return container_of(link, struct shm_link, link);
+}
+
+/* Maps the channel to a member of the roster; null, with error_text() set, on failure. */
+struct shm_link *channel_open(struct shm *shm, int member);
+void channel_close(struct shm_link *link);
+
+char *channel_reserve(struct link *link, size_t bytes);
+void channel_commit(struct link *link, unsigned kind, struct header header, size_t bytes);
+
+/* The rare halves of what follows. */
+bool channel_find_slots(struct shm_link *link);
+bool channel_send_long(struct link *link, unsigned kind, struct header header, const char *payload,
+                       size_t bytes);
+void channel_knock(struct shm_link *link);
+void channel_report(struct shm_link *link);
+
+ADV_INLINE bool channel_has_slot(struct shm_link *link)
+{
+    return link->holds_baton || likely(link->written != link->write_limit) ||
+           channel_find_slots(link);
+}
+
+ADV_INLINE struct slot *channel_next_slot(const struct shm_link *link)
+{
+    return link->holds_baton ? link->baton : &link->out->slots[link->written / STEP % SLOTS];
+}
+
+ADV_INLINE void channel_publish(struct shm_link *link, struct slot *slot, unsigned kind,
+                                struct header header, size_t bytes)
+{
+    uint32_t stamp = link->written;
+
+    if (slot == link->baton) {
+        stamp += link->side;
+        link->holds_baton = false;
+    } else {
+        link->written = stamp + STEP;
+        stamp += 1;
+    }
+    slot->header = header;
+    /* Releases header and payload to the acquire in channel_next_packet(). */
+    atomic_store_explicit(&slot->word, (uint64_t)bytes << 40 | (uint64_t)kind << 32 | stamp,
+                          memory_order_release);
+
+    /* This load may pass the store, and miss a reader that has just stopped watching. The reader
+     * makes up for that by sweeping its unwatched links. */
+    atomic_signal_fence(memory_order_seq_cst);
+    if (unlikely(!atomic_load_explicit(&link->out->watched, memory_order_relaxed)))
+        channel_knock(link);
+    bell_ring(link->bell);
+}
+
+ADV_INLINE bool shm_send(struct link *base, unsigned kind, struct header header,
+                         const void *payload, size_t bytes)
+{
+    struct shm_link *link = shm_link_of(base);
+
+    if (bytes > SLOT_PAYLOAD)
+        return channel_send_long(base, kind, header, payload, bytes);
+    if (unlikely(!channel_has_slot(link)))
+        return false;
+
+    struct slot *slot = channel_next_slot(link);
+    copy_short(slot->payload, payload, bytes);
+    channel_publish(link, slot, kind, header, bytes);
+    return true;
+}
+
+/* The slot of the next packet and its word, or null. */
+ADV_INLINE const struct slot *channel_next_packet(const struct shm_link *link, uint64_t *word)
+{
+    const struct slot *slot = &link->in->slots[link->read / STEP % SLOTS];
+
+    /* The ring comes first: once its packet is visible, so is a baton that was written before. */
+    *word = atomic_load_explicit(&slot->word, memory_order_acquire);
+    if (!link->holds_baton) {
+        const uint64_t baton = atomic_load_explicit(&link->baton->word, memory_order_acquire);
+        if ((uint32_t)baton == link->read + link->other_side) {
+            *word = baton;
+            return link->baton;
+        }
+    }
+    return (uint32_t)*word == link->read + 1 ? slot : NULL;
+}
+
+ADV_INLINE bool shm_peek(struct link *base, struct packet *packet)
+{
+    struct shm_link *link = shm_link_of(base);
+    uint64_t word;
+    const struct slot *slot = channel_next_packet(link, &word);
+
+    if (!slot)
+        return false;
+    link->shown = slot;
+    packet->link = base;
+    packet->kind = (uint8_t)(word >> 32);
+    packet->header = slot->header;
+    packet->bytes = word >> 40;
+    packet->payload =
+        packet->bytes <= SLOT_PAYLOAD ? slot->payload : link->data_in + slot->extent.offset;
+    return true;
+}
+
+ADV_INLINE void shm_release(struct link *base)
+{
+    struct shm_link *link = shm_link_of(base);
+    const struct slot *slot = link->shown;
+    bool report = atomic_load_explicit(&slot->word, memory_order_relaxed) >> 40 > SLOT_PAYLOAD;
+
+    /* Releases our reads of the payload to the acquire in channel_reserve(). */
+    if (report)
+        atomic_store_explicit(&link->in->data_read, slot->extent.end, memory_order_release);
+    if (slot == link->baton) {
+        link->holds_baton = true;
+    } else {
+        link->read += STEP;
+        report |= link->read % (SLOTS_PER_REPORT * STEP) == 0;
+    }
+    if (unlikely(report))
+        channel_report(link);
+}
