@@ -25,3 +25,20 @@ void verbs_deregister(struct transport *transport, void *memory);
 
 /* How many threads the transport has started. None of them can send a message. */
 int verbs_thread_count(const struct transport *transport);
+
+/* May peers, and this rank through connect(own rank), use atomics on this rank's memory? An atomic
+ * transfer is refused unless both ends say so. */
+bool verbs_has_atomics(const struct transport *transport);
+
+/* One port of one adapter, for people to read. */
+struct verbs_port {
+    char name[72];    /* "mlx5_0:1" */
+    bool chosen;      /* This process would use it. */
+    char facts[192];  /* "InfiniBand, 200 Gb/s, MTU 4096, LID 7, ..."; may be empty. */
+    char reason[160]; /* Why it was chosen or rejected. */
+};
+
+/* Lists every port of this host, chosen ones first, in an array that the caller frees. Fails as
+ * verbs_open() would, with error_text() set; the list is good even then. */
+adv_result verbs_list_ports(const struct settings *settings, struct verbs_port **ports,
+                            size_t *count);
