@@ -12,6 +12,9 @@
 /* How deep layouts may nest once simplified. It bounds every recursion over them. */
 enum { LAYOUT_DEPTH_MAX = 1000 };
 
+/* No size, offset or bound is larger than this, so that a few of them add up without overflow. */
+#define LAYOUT_BYTES_MAX ((ptrdiff_t)1 << 60)
+
 struct piece;
 
 struct adv_layout {
@@ -26,6 +29,7 @@ struct adv_layout {
     /* For lib/layout alone. */
     bool lower_fixed, upper_fixed; /* The bound was set, rather than found from the data. */
     unsigned alignment, depth;
+    unsigned runs; /* In one element; it stops counting at UINT_MAX. */
     atomic_size_t references;
     size_t piece_count;
     const struct piece *pieces;
@@ -49,12 +53,20 @@ void layout_release(const adv_layout *layout);
  * The constructors follow MPI's rules for bounds. Each gives one reference, or sets error_text().
  */
 
+/* count * extent; on overflow, a value that the constructors refuse if it matters. */
+static inline ptrdiff_t scaled(ptrdiff_t count, ptrdiff_t extent)
+{
+    ptrdiff_t bytes;
+
+    return __builtin_mul_overflow(count, extent, &bytes) ? PTRDIFF_MAX : bytes;
+}
+
 /* count blocks of length elements, whose starts are stride_bytes apart. */
 adv_result layout_strided(size_t count, size_t length, ptrdiff_t stride_bytes,
                           const adv_layout *element, const adv_layout **result);
 
-/* Gives field number index of a list. False if its offset overflows. */
-typedef bool field_reader(const void *list, size_t index, adv_field *field);
+/* Gives field number index of a list. */
+typedef adv_field field_reader(const void *list, size_t index);
 
 /* count fields in turn. If padded, the extent is rounded up as for a C struct. */
 adv_result layout_listed(size_t count, field_reader *read, const void *list, bool padded,
