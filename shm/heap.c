@@ -12,11 +12,11 @@
 enum { FIRST_ARENA = 2 * MIB, SMALL_MAX = 2 * KIB, IDLE_MAX = 64 * MIB };
 
 struct block {
-    struct map_node node;
+    struct map_node node; /* First, for map_free_all(). */
     struct block *next_free;
     char *memory;
     uint64_t shared;
-    size_t bytes, capacity, reserved;
+    size_t capacity, reserved;
     bool in_use;
 };
 
@@ -165,44 +165,26 @@ void *heap_alloc(struct heap *heap, size_t bytes)
         }
         block->reserved = bytes;
     }
-    block->bytes = bytes;
     block->in_use = true;
     return block->memory;
 }
 
-static struct block *block_at(const struct heap *heap, const void *memory)
+bool heap_free(struct heap *heap, void *memory)
 {
     struct map_node *node = map_find(&heap->blocks, (struct map_key){.low = (uintptr_t)memory});
-
-    return node ? container_of(node, struct block, node) : NULL;
-}
-
-bool heap_size(const struct heap *heap, const void *memory, size_t *bytes)
-{
-    const struct block *block = block_at(heap, memory);
+    struct block *block = node ? container_of(node, struct block, node) : NULL;
 
     if (!block || !block->in_use)
         return false;
-    *bytes = block->bytes;
-    return true;
-}
-
-void heap_free(struct heap *heap, void *memory)
-{
-    struct block *block = block_at(heap, memory);
-
     retire(heap, block, heap->idle_bytes + block->reserved <= IDLE_MAX);
+    return true;
 }
 
 void heap_close(struct heap *heap)
 {
     if (!heap->mapped)
         return;
-    for (struct map_node *node = map_next(&heap->blocks, NULL), *next; node; node = next) {
-        next = map_next(&heap->blocks, node);
-        free(container_of(node, struct block, node));
-    }
-    map_destroy(&heap->blocks);
+    map_free_all(&heap->blocks);
     for (int member = 0; member < heap->segment->roster->count; member++) {
         for (unsigned arena = 0; heap->mapped[member] && arena < ARENAS; arena++)
             if (heap->mapped[member]->base[arena])

@@ -30,9 +30,8 @@ void heap_close(struct heap *heap);
 /* Null, with error_text() set, on failure. */
 void *heap_alloc(struct heap *heap, size_t bytes);
 
-/* What heap_alloc() was asked for; false if this is not a block in use. */
-bool heap_size(const struct heap *heap, const void *memory, size_t *bytes);
-void heap_free(struct heap *heap, void *memory);
+/* False if this is not a block in use. */
+bool heap_free(struct heap *heap, void *memory);
 
 /* The name of a range of this rank's heap; 0 for other memory. */
 uint64_t heap_share(const struct heap *heap, const void *memory, size_t bytes);

@@ -82,6 +82,15 @@ void map_destroy(struct map *map)
     *map = (struct map){0};
 }
 
+void map_free_all(struct map *map)
+{
+    for (struct map_node *node = map_next(map, NULL), *next; node; node = next) {
+        next = map_next(map, node);
+        free(node);
+    }
+    map_destroy(map);
+}
+
 uint64_t hash_bytes(uint64_t seed, const void *bytes, size_t count)
 {
     const unsigned char *byte = bytes;

@@ -29,5 +29,8 @@ struct map_node *map_next(const struct map *map, const struct map_node *node);
 /* Frees the table but not its nodes. */
 void map_destroy(struct map *map);
 
+/* Frees the table and its nodes, each of which starts a block from malloc. */
+void map_free_all(struct map *map);
+
 /* A well-mixed hash of some bytes; not for secrets. Chain calls through seed. */
 uint64_t hash_bytes(uint64_t seed, const void *bytes, size_t count);

@@ -4,13 +4,17 @@
 #include "adverb.h"
 #include "group.h"
 
+/* More than any address space holds. */
+#define BUFFER_BYTES_MAX (UINT64_C(1) << 55)
+
 struct adv_context {
     struct engine engine;
     adv_group *world, *self;
     bool errors_return;
 };
 
-/* adv_init() and adv_finalize() in the caller's memory, without the error policy. */
+/* adv_init() and adv_finalize() in the caller's memory, without the error policy.
+ * After a failure, only context_fail() or engine_close() may follow. */
 adv_result context_open(adv_context *context, const adv_options *options);
 void context_close(adv_context *context, const char *call);
 
@@ -29,7 +33,41 @@ static inline adv_result api_return(struct engine *engine, const char *call, adv
     return likely(result == ADV_OK) ? ADV_OK : api_failed(engine, call, result);
 }
 
+/* engine_leave() and api_return(), under the name that the engine was entered with. */
+static inline adv_result api_leave(struct engine *engine, adv_result result)
+{
+    const char *call = gate_call(&engine->gate);
+
+    engine_leave(engine);
+    return api_return(engine, call, result);
+}
+
 /* Checks for a native call's arguments; each sets error_text(). */
-adv_result api_check_group(const adv_group *group);
-adv_result api_check_rank(const adv_group *group, int rank);
-adv_result api_open_data(struct cursor *cursor, adv_data data);
+
+static inline adv_result api_check_pointer(const void *pointer, const char *name)
+{
+    return likely(pointer) ? ADV_OK : error_set(ADV_ERR_ARGUMENT, "'%s' is null", name);
+}
+
+static inline adv_result api_check_group(const adv_group *group)
+{
+    return api_check_pointer(group, "group");
+}
+
+static inline adv_result api_check_rank(const adv_group *group, int rank)
+{
+    if (likely((unsigned)rank < (unsigned)group->size))
+        return ADV_OK;
+    return error_set(ADV_ERR_RANK, "there is no rank %d; the group has ranks 0 to %d", rank,
+                     group->size - 1);
+}
+
+ADV_INLINE adv_result api_open_data(struct cursor *cursor, adv_data data)
+{
+    if (unlikely(!cursor_open(cursor, data) || cursor->bytes > BUFFER_BYTES_MAX))
+        return error_set(ADV_ERR_ARGUMENT, "a count of %zu is too large; is it a negative number?",
+                         data.count);
+    if (unlikely(!cursor->base && !cursor->layout && cursor->bytes))
+        return error_set(ADV_ERR_ARGUMENT, "the buffer is null, but has %zu bytes", cursor->bytes);
+    return ADV_OK;
+}

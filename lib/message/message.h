@@ -30,21 +30,30 @@ enum send_flags {
     SEND_BY_WRITE = 2,    /* Over verbs, a long message moves by RDMA write rather than read. */
 };
 
-/* Sends at once and without a request if the message is short and there is room. */
-bool message_try_send(struct engine *engine, int rank, struct envelope envelope,
-                      const struct cursor *data);
+/* Send or receive at once and without a request, if the message is short and nothing is in its
+ * way. False: nothing has happened. */
+ADV_INLINE bool message_try_send(struct engine *engine, int rank, struct envelope envelope,
+                                 const struct cursor *data);
+ADV_INLINE bool message_try_recv(struct engine *engine, int rank, struct envelope envelope,
+                                 const struct cursor *data, adv_status *status);
 
-/* The blocking forms. They take the short way where there is one. */
-void message_send(struct engine *engine, int rank, struct envelope envelope,
-                  const struct cursor *data, unsigned flags);
-adv_result message_recv(struct engine *engine, int rank, struct envelope envelope,
-                        const struct cursor *data, adv_status *status);
+/* The blocking forms. They try the above, and then the _waiting forms. status may be null. */
+ADV_INLINE void message_send(struct engine *engine, int rank, struct envelope envelope,
+                             const struct cursor *data, unsigned flags);
+ADV_INLINE adv_result message_recv(struct engine *engine, int rank, struct envelope envelope,
+                                   const struct cursor *data, adv_status *status);
+void message_send_waiting(struct engine *engine, int rank, struct envelope envelope,
+                          const struct cursor *data, unsigned flags);
+adv_result message_recv_waiting(struct engine *engine, int rank, struct envelope envelope,
+                                const struct cursor *data, adv_status *status);
+
+extern const struct request_ops message_ops;
 
 /* A message from the engine's pool, which request.ops->destroy gives back. */
-struct message *message_new(struct engine *engine);
+ADV_INLINE struct message *message_new(struct engine *engine);
 
 /* Readies a message that lives in the caller's memory. It needs no destroying. */
-void message_init(struct message *message, struct engine *engine);
+ADV_INLINE void message_init(struct message *message, struct engine *engine);
 
 /*
  * Start a message that is new or done; it may be done on return, on_done called. Set on_done and
@@ -69,3 +78,5 @@ uint64_t arrival_signature(const struct arrival *arrival);
 void message_claim(struct engine *engine, struct arrival *arrival);
 void message_start_claimed(struct message *message, struct arrival *arrival,
                            const struct cursor *data);
+
+#include "shortcut.h"

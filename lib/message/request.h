@@ -24,6 +24,8 @@ struct adv_request {
 static inline void request_complete(adv_request *request)
 {
     request->done = true;
+    if (unlikely(request->engine->threads))
+        bell_ring(request->engine->bell); /* Another thread may be asleep waiting for it. */
     if (request->on_done)
         request->on_done(request);
 }

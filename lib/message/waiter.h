@@ -21,8 +21,9 @@ struct waiter {
     describe_fn *describe;
     const void *subject;
     bool awaits_other_core; /* The caller knows that yielding would not help, for now. */
+    bool is_past_spinning, has_dozed;
     unsigned idle_steps;
-    uint64_t since_ns, sleep_ns;
+    uint64_t since_ns, until_ns, sleep_ns;
 };
 
 static inline struct waiter waiter_begin(struct engine *engine, describe_fn *describe,

@@ -1,0 +1,179 @@
+/* Long messages: announced first, and moved once their receive is known. See protocol.h. */
+#include "protocol.h"
+
+static bool pin(struct message *message, size_t bytes, enum pin_access access)
+{
+    struct transport *transport = message->peer->link->transport;
+
+    if (!message->is_pinned && !message->data.layout)
+        message->is_pinned =
+            transport->ops->pin(transport, message->data.base, bytes, access, &message->pin);
+    return message->is_pinned;
+}
+
+void rendezvous_finish(struct message *message)
+{
+    struct transport *transport = message->peer->link->transport;
+
+    if (message->is_pinned)
+        transport->ops->unpin(transport, &message->pin);
+    if (message->matched_ns)
+        strategy_learn(message);
+    message_finish(message);
+}
+
+static void tally(const struct message *message, enum protocol protocol)
+{
+    struct tally *tally = &message->peer->engine->tallies[message->peer->route][protocol];
+
+    tally->messages++;
+    tally->bytes += message->bytes;
+}
+
+bool rendezvous_announce(struct message *message, bool short_of_credit)
+{
+    struct peer *peer = message->peer;
+    struct announce announce = {.bytes_and_flags = message->data.bytes << ANNOUNCE_FLAG_BITS,
+                                .sender = message_name(message),
+                                .signature = message->signature};
+
+    if (short_of_credit) {
+        announce.bytes_and_flags |= ANNOUNCE_SHORT_OF_CREDIT;
+    } else if (pin(message, message->data.bytes, PIN_READ)) {
+        announce.bytes_and_flags |= ANNOUNCE_KEY;
+        announce.key = message->pin.key;
+        if (message->flags & SEND_BY_WRITE && peer->route == TRANSPORT_VERBS)
+            announce.bytes_and_flags |= ANNOUNCE_BY_WRITE;
+    }
+    if (!peer_try_packet(peer, PACKET_ANNOUNCE, message->item.header, &announce,
+                         announce.signature ? sizeof announce
+                                            : offsetof(struct announce, signature),
+                         NULL, 0, 0))
+        return false;
+    peer->others_sent++;
+    message->stage = STAGE_ANNOUNCED;
+    return true;
+}
+
+static void transferred(struct transfer *transfer)
+{
+    struct message *message = container_of(transfer, struct message, transfer);
+
+    tally(message, message->is_send ? PROTOCOL_WRITE : PROTOCOL_READ);
+    peer_send_signal(message->peer, message->is_send ? PACKET_WRITTEN : PACKET_RECEIVED,
+                     message->partner);
+    rendezvous_finish(message);
+}
+
+/* A sender writes and a receiver reads. False if the transport cannot. */
+static bool start_transfer(struct message *message, const struct remote_key *remote)
+{
+    struct link *link = message->peer->link;
+
+    message->transfer = (struct transfer){
+        .kind = message->is_send ? TRANSFER_WRITE : TRANSFER_READ,
+        .peer_waits = true,
+        .local = message->data.base,
+        .bytes = message->bytes,
+        .pin = &message->pin,
+        .remote = *remote,
+        .done = transferred,
+    };
+    const enum transfer_state state = link->transport->ops->transfer(link, &message->transfer);
+    if (state == TRANSFER_DONE)
+        transferred(&message->transfer);
+    return state != TRANSFER_REFUSED;
+}
+
+static void invite(struct message *message, bool to_write)
+{
+    struct invite invite = {.bytes = message->bytes};
+
+    if (to_write)
+        invite.key = message->pin.key;
+    engine_send_packet(message->peer->engine, message->peer, PACKET_INVITE,
+                       (struct header){message->partner, message_name(message)}, &invite,
+                       to_write ? sizeof invite : offsetof(struct invite, key), NULL, 0, 0);
+}
+
+/* Only a copy through the kernel can be slower than two copies. */
+static bool prefers_stream(struct message *message, const struct notice *notice)
+{
+    return message->peer->route == TRANSPORT_SHM && !shm_key_is_shared(&notice->key) &&
+           notice->peer->link->rank != notice->peer->engine->rank &&
+           strategy_choose(message) != STRATEGY_DIRECT;
+}
+
+void rendezvous_accept(struct message *message, const struct notice *notice)
+{
+    message->stage = STAGE_MOVING;
+    message->peer = notice->peer;
+    message->partner = notice->sender;
+    message->is_pinned = false;
+    message->moved = message->matched_ns = 0;
+    if (!message->bytes) {
+        peer_send_signal(message->peer, PACKET_RECEIVED, message->partner);
+        rendezvous_finish(message);
+        return;
+    }
+
+    const bool direct = notice->flags & ANNOUNCE_KEY && pin(message, message->bytes, PIN_WRITE) &&
+                        !prefers_stream(message, notice);
+    const bool by_write = direct && notice->flags & ANNOUNCE_BY_WRITE;
+    if (!direct || by_write || !start_transfer(message, &notice->key))
+        invite(message, by_write);
+}
+
+/* Short pieces let the two copies overlap sooner, and long ones cost fewer packets. */
+static size_t piece_bytes(const struct message *message)
+{
+    enum { PIECES = 8, PIECE_MIN = 8 * KIB };
+
+    return min_size(message->peer->link->packet_max,
+                    max_size(round_up(message->bytes / PIECES, CACHE_LINE), PIECE_MIN));
+}
+
+static bool push_data(struct parcel *parcel, struct peer *peer)
+{
+    struct message *message = container_of(parcel, struct message, parcel);
+    const size_t piece = piece_bytes(message);
+
+    while (message->moved < message->bytes) {
+        const size_t bytes = min_size(piece, message->bytes - message->moved);
+        if (!peer_try_packet(peer, PACKET_DATA, (struct header){.scope = message->partner}, NULL, 0,
+                             &message->data, message->moved, bytes))
+            return false;
+        peer->others_sent++;
+        message->moved += bytes;
+    }
+    tally(message, PROTOCOL_STREAM);
+    rendezvous_finish(message);
+    return true;
+}
+
+void rendezvous_on_invite(const struct packet *packet)
+{
+    const struct invite *invite = (const struct invite *)packet->payload;
+    struct message *message = message_named(packet->header.scope);
+    struct peer *peer = message->peer;
+
+    message->stage = STAGE_MOVING;
+    message->partner = packet->header.label;
+    message->bytes = invite->bytes;
+    message->moved = 0;
+    if (packet->bytes == sizeof *invite && start_transfer(message, &invite->key))
+        return;
+    message->parcel.push = push_data;
+    if (!list_is_empty(&peer->streams) || !push_data(&message->parcel, peer))
+        peer_queue(peer, &peer->streams, &message->parcel);
+}
+
+void rendezvous_on_data(const struct packet *packet)
+{
+    struct message *message = message_named(packet->header.scope);
+
+    cursor_unpack(&message->data, message->moved, packet->payload, packet->bytes);
+    message->moved += packet->bytes;
+    if (message->moved == message->bytes)
+        rendezvous_finish(message);
+}

@@ -1,0 +1,22 @@
+/* The one branch that picks a transport, for the calls that every message makes. */
+#pragma once
+
+#include "engine.h"
+#include "shm.h"
+#include "verbs.h"
+
+ADV_INLINE bool peer_send(const struct peer *peer, enum packet_kind kind, struct header header,
+                          const void *payload, size_t bytes)
+{
+    return peer->route == TRANSPORT_SHM ? shm_send(peer->link, kind, header, payload, bytes)
+                                        : verbs_send(peer->link, kind, header, payload, bytes);
+}
+
+ADV_INLINE void peer_release(struct peer *peer)
+{
+    peer->received++;
+    if (peer->route == TRANSPORT_SHM)
+        shm_release(peer->link);
+    else
+        verbs_release(peer->link);
+}

@@ -1,0 +1,96 @@
+/*
+ * One copy through the kernel, or two through the ring? That depends on the length, the distance
+ * between the cores, whether the sender rewrites its buffer, and whether it is waiting. So the
+ * receiver times both, for each peer and power of two, and now and then tries the loser again.
+ */
+#include "clock.h"
+#include "protocol.h"
+
+enum {
+    SHORTEST_LOG2 = 13,
+    CLASSES = 12,
+    TRIAL_SAMPLES = 6,
+    TRIAL_WARM_UP = 2, /* The first messages of a trial find the caches as the other left them. */
+    REST_MIN = 64,     /* Messages between trials; doubles while the winner stays the same. */
+    REST_MAX = 1024,
+};
+
+/* A round times the current choice, then its rival, and then rests. */
+struct contest {
+    enum strategy winner, timed;
+    unsigned rest_left, rest, samples;
+    double ns_per_byte[STRATEGIES];
+};
+
+struct strategies {
+    uint64_t finished_ns;
+    struct contest contests[CLASSES];
+};
+
+static struct contest *contest_of(const struct message *message)
+{
+    const unsigned log2 = floor_log2(max_size(message->bytes, (size_t)1 << SHORTEST_LOG2));
+
+    return &message->peer->strategies->contests[min_size(log2 - SHORTEST_LOG2, CLASSES - 1)];
+}
+
+enum strategy strategy_choose(struct message *message)
+{
+    struct peer *peer = message->peer;
+
+    /* Two copies need both ranks to run at once. */
+    if (peer->engine->crowded)
+        return STRATEGY_DIRECT;
+    if (unlikely(!peer->strategies))
+        peer->strategies = must_calloc(1, sizeof *peer->strategies);
+
+    struct contest *contest = contest_of(message);
+    if (contest->rest_left) {
+        contest->rest_left--;
+        return contest->winner;
+    }
+    message->matched_ns = clock_ns();
+    message->strategy = contest->timed;
+    return contest->timed;
+}
+
+static void decide(struct contest *contest)
+{
+    /* After a direct copy, lines that the applications touch next lie in the other core's cache. */
+    static const double direct_handicap = 1.15;
+    const enum strategy winner = contest->ns_per_byte[STRATEGY_DIRECT] * direct_handicap <
+                                         contest->ns_per_byte[STRATEGY_STREAM]
+                                     ? STRATEGY_DIRECT
+                                     : STRATEGY_STREAM;
+
+    contest->rest = winner == contest->winner
+                        ? (unsigned)min_size(max_size(2 * contest->rest, REST_MIN), REST_MAX)
+                        : REST_MIN;
+    contest->rest_left = contest->rest;
+    contest->winner = contest->timed = winner;
+}
+
+void strategy_learn(const struct message *message)
+{
+    struct strategies *strategies = message->peer->strategies;
+    struct contest *contest = contest_of(message);
+    const uint64_t now = clock_ns();
+
+    /* Time spent behind earlier messages is theirs. */
+    const uint64_t start = max_size(message->matched_ns, strategies->finished_ns);
+    strategies->finished_ns = now;
+    if (contest->rest_left || message->strategy != contest->timed)
+        return;
+
+    double *best = &contest->ns_per_byte[contest->timed];
+    const double sample = (double)(now - start) / (double)message->bytes;
+    if (++contest->samples <= TRIAL_WARM_UP + 1 || sample < *best)
+        *best = sample;
+    if (contest->samples < TRIAL_SAMPLES)
+        return;
+    contest->samples = 0;
+    if (contest->timed == contest->winner)
+        contest->timed = contest->winner == STRATEGY_DIRECT ? STRATEGY_STREAM : STRATEGY_DIRECT;
+    else
+        decide(contest);
+}
