@@ -37,3 +37,5 @@ foreach(source IN LISTS programs)
     add_program(${name} ${source} adverb)
   endif()
 endforeach()
+
+add_subdirectory(adapter)
