@@ -74,7 +74,7 @@ adv_result adv_layout_record(size_t count, const adv_field *fields, ptrdiff_t ex
         return null_argument(__func__, result ? "fields" : "result");
     adv_result outcome = layout_listed(count, read_field, fields, false, &listed);
     if (!outcome)
-        outcome = layout_resized(listed, 0, 0, extent, result);
+        outcome = layout_resized(listed, 0, extent, result);
     layout_release(listed);
     return api_return(NULL, __func__, outcome);
 }

@@ -114,12 +114,12 @@ adv_result layout_listed(size_t count, field_reader *read, const void *list, boo
     return finish(&draft, padded, result);
 }
 
-adv_result layout_resized(const adv_layout *old, ptrdiff_t shift, ptrdiff_t lower, ptrdiff_t extent,
+adv_result layout_resized(const adv_layout *old, ptrdiff_t lower, ptrdiff_t extent,
                           const adv_layout **result)
 {
     struct draft draft = {0};
 
-    add(&draft, shift, 1, 0, old);
+    add(&draft, 0, 1, 0, old);
     draft.lower = (struct bound){BOUND_FIXED, -(wide_int)lower};
     draft.upper = (struct bound){BOUND_FIXED, (wide_int)lower + extent};
     return finish(&draft, false, result);

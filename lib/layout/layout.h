@@ -49,6 +49,12 @@ static inline const adv_layout *layout_of(adv_element element)
 void layout_retain(const adv_layout *layout);
 void layout_release(const adv_layout *layout);
 
+/* For a holder: whether there is another. Pairs with the other's layout_release(). */
+static inline bool layout_is_shared(const adv_layout *layout)
+{
+    return atomic_load_explicit(&layout->references, memory_order_acquire) > 1;
+}
+
 /*
  * The constructors follow MPI's rules for bounds. Each gives one reference, or sets error_text().
  */
@@ -72,8 +78,8 @@ typedef adv_field field_reader(const void *list, size_t index);
 adv_result layout_listed(size_t count, field_reader *read, const void *list, bool padded,
                          const adv_layout **result);
 
-/* The data of old moved by shift bytes, with the bounds given. */
-adv_result layout_resized(const adv_layout *old, ptrdiff_t shift, ptrdiff_t lower, ptrdiff_t extent,
+/* The data of old, with the bounds given. */
+adv_result layout_resized(const adv_layout *old, ptrdiff_t lower, ptrdiff_t extent,
                           const adv_layout **result);
 
 /* A form without pointers, for another rank to rebuild. The caller frees it. */
