@@ -10,6 +10,14 @@ struct comm_topology {
     int kind; /* MPI_CART, MPI_GRAPH or MPI_DIST_GRAPH. */
     int source_count, destination_count;
     const int *sources, *destinations;
+
+    int count;                 /* Of a grid's dimensions, or a graph's nodes. */
+    const int *dims, *periods; /* MPI_CART */
+    const int *index, *edges;  /* MPI_GRAPH */
+    const int *source_weights, *destination_weights; /* MPI_DIST_GRAPH; null if unweighted. */
+
+    unsigned references; /* Duplicates share it. Changed inside the engine. */
+    int storage[];
 };
 
 struct comm {
@@ -52,3 +60,39 @@ static inline bool comm_is_inter(const struct comm *comm)
 {
     return comm->both != NULL;
 }
+
+/* The rest is for the calls that make and free communicators, and for requests. */
+
+/* Takes over the groups; `both` is null but for an intercommunicator. Inside the engine. */
+struct comm *comm_new(adv_group *group, adv_group *both, int local_first);
+
+/* Reads the groups again, once a non-blocking call has given them their scopes. */
+void comm_bind(struct comm *comm);
+
+/* Gives a handle, or MPI_COMM_NULL for null. Outside the engine. */
+MPI_Comm comm_publish(struct comm *comm, MPI_Errhandler errhandler);
+
+/* Keeps those of the hints that mean something for a communicator. */
+void comm_take_hints(struct comm *comm, const struct info *hints);
+
+/* Takes back the user's handle and reference. Outside the engine. */
+void comm_withdraw(struct comm *comm, const char *call);
+
+void comm_destroy(struct comm *comm);
+
+/* Both inside the engine. */
+ADV_INLINE void comm_retain(struct comm *comm)
+{
+    comm->references++;
+}
+
+ADV_INLINE void comm_release(struct comm *comm)
+{
+    if (unlikely(--comm->references == 0))
+        comm_destroy(comm);
+}
+
+void comms_open(void);
+
+/* After the engine has closed, and taken the groups with it. */
+void comms_close(void);

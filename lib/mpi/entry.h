@@ -23,12 +23,13 @@
 
 #define ADV_HIDDEN __attribute__((visibility("hidden")))
 
-enum phase { PHASE_NEW, PHASE_RUNNING, PHASE_FINALIZED };
+enum phase { PHASE_NEW, PHASE_RUNNING, PHASE_CLOSING, PHASE_FINALIZED };
 
 /* MPI has one context per process. */
 struct process {
     adv_context context;
     _Atomic enum phase phase;
+    int thread_level;
 };
 
 extern ADV_HIDDEN struct process process;
@@ -41,6 +42,14 @@ ADV_INLINE struct engine *process_engine(void)
 /* Keeps the cause and remedy for this thread, and gives the error class. The rank and the call are
  * added when the error is raised. */
 #define refuse(error_class, ...) (error_format(__VA_ARGS__), (int)(error_class))
+
+/* Takes up to eight steps in turn, each of which gives an error class, and stops at the first that
+ * fails. So a step may use what an earlier one has checked or found. */
+#define UNTIL_ERROR(...) UNTIL_ERROR_IN(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+// clang-format off
+#define UNTIL_ERROR_IN(a, b, c, d, e, f, g, h, ...) \
+    ((a) ?: (b) ?: (c) ?: (d) ?: (e) ?: (f) ?: (g) ?: (h))
+// clang-format on
 
 /* The class for a failure of the core, whose cause is in error_text() already. */
 ADV_COLD int error_class_of(adv_result result);
@@ -116,6 +125,12 @@ static inline int answer(int *to, const char *name, int value)
         *to = value;
     return error;
 }
+
+/* Copies text into a user's buffer, cut to fit, and gives the length of the copy. */
+int answer_text(char *to, size_t capacity, const char *text);
+
+/* A copy to free, of at most `limit` characters. */
+char *copy_text(const char *text, size_t limit);
 
 /* Guards the rarely changed state of lib/mpi, such as the handle tables, between application
  * threads. It is free below MPI_THREAD_MULTIPLE. It does not nest, and may be taken inside the

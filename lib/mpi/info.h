@@ -21,3 +21,6 @@ void info_free(struct info *info);
 
 /* A handle for the user, which takes over the object. */
 MPI_Info info_publish(struct info *info);
+
+/* A new object with what MPI_INFO_ENV holds. Without argv, the process's own command line. */
+struct info *info_of_environment(int argc, char *const *argv);

@@ -28,6 +28,14 @@ static inline struct members members_of(const adv_group *group)
     return members_within(group, 0, group->size);
 }
 
+/* MPI_ERR_RANK unless 0 <= rank < size. name is the argument's. */
+ADV_INLINE int check_rank_below(int rank, int size, const char *name)
+{
+    if (likely(rank >= 0 && rank < size))
+        return MPI_SUCCESS;
+    return refuse(MPI_ERR_RANK, "%s is %d, but the ranks are 0 to %d", name, rank, size - 1);
+}
+
 /* MPI_ERR_GROUP if the handle is not valid. */
 int members_get(MPI_Group handle, const struct members **members);
 
@@ -36,6 +44,15 @@ MPI_Group members_publish(const struct members *members);
 
 /* Stores the rank in `to` of each member of `from`, or MPI_UNDEFINED. Not quadratic. */
 void members_translate(const struct members *from, const struct members *to, int *ranks);
+
+/* The members' ranks in a group, for the caller to free; MPI_ERR_GROUP unless it has them all. */
+int members_ranks_in(const struct members *members, const adv_group *group, int **ranks);
+
+/* This rank's place among the members, or MPI_UNDEFINED. */
+int members_own_rank(const struct members *members);
+
+/* The job ranks as an array, for the caller to free. */
+int *members_list(const struct members *members);
 
 /* MPI_IDENT, MPI_SIMILAR or MPI_UNEQUAL. */
 int members_compare(const struct members *a, const struct members *b);

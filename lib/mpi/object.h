@@ -28,6 +28,9 @@ int attributes_copy(const struct object *from, struct object *to);
  * be called inside the engine. */
 void object_destroy(struct object *object);
 
+/* The attributes' part of object_destroy(). */
+void attributes_discard(struct object *object);
+
 /* Calls the error handler. A null object stands for MPI_COMM_SELF. */
 ADV_COLD int object_raise(const struct object *object, const char *call, int error);
 
@@ -47,6 +50,9 @@ int object_get(enum object_kind kind, int handle, struct object **object);
 
 /* Copies the name, cut to MPI_MAX_OBJECT_NAME - 1 characters. */
 void object_set_name(struct object *object, const char *name);
+
+/* Frees the keys that the program has left. */
+void attributes_close(void);
 
 /* MPI_Finalize calls these while the engine still runs, to free what the program has left. */
 void windows_finalize(void);

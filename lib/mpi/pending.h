@@ -13,3 +13,12 @@
  * which may be null. Leave on_done and owner unset: MPI_Request_free uses them.
  */
 MPI_Request request_publish(struct comm *comm, adv_request *operation);
+
+/* MPI_Wait, for the blocking form of a call. It raises its errors itself. */
+int request_await(const char *call, MPI_Request *request, MPI_Status *status);
+
+void pendings_open(void);
+
+/* Destroys the operations that are done. The others may go on until the engine closes. */
+void pendings_finalize(const char *call);
+void pendings_close(void);

@@ -1,0 +1,76 @@
+/* Sends in every mode, blocking and not. */
+#include "send_buffer.h"
+
+void explain_bad_peer(const struct comm *comm, int rank, bool receiving)
+{
+    error_format("the %s is rank %d, but the %s has ranks 0 to %d",
+                 receiving ? "source" : "destination", rank,
+                 comm_is_inter(comm) ? "remote group" : "communicator", comm->peers.size - 1);
+}
+
+ADV_INLINE int send_now(const char *call, enum mode mode, SEND_PARAMETERS(MPI_Count))
+{
+    struct posting send;
+    int error = posting_open(&send, mode, buf, count, datatype, dest, tag, comm);
+
+    if (likely(!error && dest != MPI_PROC_NULL)) {
+        engine_enter(process_engine(), call);
+        if (mode == MODE_BUFFERED)
+            error = send_buffered(&send);
+        else
+            message_send(process_engine(), send.job_rank, send.envelope, &send.data,
+                         flags_of(mode));
+        engine_leave(process_engine());
+    }
+    return comm_return(comm, call, error);
+}
+
+ADV_INLINE int send_start(const char *call, enum mode mode, ISEND_PARAMETERS(MPI_Count))
+{
+    struct posting send;
+    int error = UNTIL_ERROR(posting_open(&send, mode, buf, count, datatype, dest, tag, comm),
+                            check_pointer(request, "request"));
+
+    if (unlikely(error))
+        return comm_raise(comm, call, error);
+    *request = REQUEST_FINISHED;
+    if (unlikely(dest == MPI_PROC_NULL))
+        return MPI_SUCCESS;
+    engine_enter(process_engine(), call);
+    if (mode == MODE_BUFFERED) {
+        error = send_buffered(&send);
+    } else if (mode == MODE_SYNCHRONOUS || !posting_try_send(&send)) {
+        struct pending *pending = pending_for_message(send.comm);
+        *request = pending->handle;
+        message_start_send(&pending->message, send.job_rank, send.envelope, &send.data,
+                           flags_of(mode));
+    }
+    engine_leave(process_engine());
+    return comm_return(comm, call, error);
+}
+
+/* The less common modes share one copy of each body. */
+static ADV_NOINLINE int send_in_mode(const char *call, enum mode mode, SEND_PARAMETERS(MPI_Count))
+{
+    return send_now(call, mode, buf, count, datatype, dest, tag, comm);
+}
+
+static ADV_NOINLINE int start_in_mode(const char *call, enum mode mode, ISEND_PARAMETERS(MPI_Count))
+{
+    return send_start(call, mode, buf, count, datatype, dest, tag, comm, request);
+}
+
+#define ARGUMENTS buf, count, datatype, dest, tag, comm
+
+ENTRY_WITH_COUNT(MPI_Send, SEND_PARAMETERS, send_now(CALL, MODE_STANDARD, ARGUMENTS))
+ENTRY_WITH_COUNT(MPI_Rsend, SEND_PARAMETERS, send_in_mode(CALL, MODE_STANDARD, ARGUMENTS))
+ENTRY_WITH_COUNT(MPI_Ssend, SEND_PARAMETERS, send_in_mode(CALL, MODE_SYNCHRONOUS, ARGUMENTS))
+ENTRY_WITH_COUNT(MPI_Bsend, SEND_PARAMETERS, send_in_mode(CALL, MODE_BUFFERED, ARGUMENTS))
+
+ENTRY_WITH_COUNT(MPI_Isend, ISEND_PARAMETERS, send_start(CALL, MODE_STANDARD, ARGUMENTS, request))
+ENTRY_WITH_COUNT(MPI_Irsend, ISEND_PARAMETERS,
+                 start_in_mode(CALL, MODE_STANDARD, ARGUMENTS, request))
+ENTRY_WITH_COUNT(MPI_Issend, ISEND_PARAMETERS,
+                 start_in_mode(CALL, MODE_SYNCHRONOUS, ARGUMENTS, request))
+ENTRY_WITH_COUNT(MPI_Ibsend, ISEND_PARAMETERS,
+                 start_in_mode(CALL, MODE_BUFFERED, ARGUMENTS, request))
