@@ -2,12 +2,14 @@ cmake_minimum_required(VERSION 3.20)
 project(Adverb VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "RDMA and shared-memory messaging for HPC clusters, with an MPI interface")
 
-if(NOT CMAKE_BUILD_TYPE)
+string(COMPARE EQUAL ${CMAKE_SOURCE_DIR} ${PROJECT_SOURCE_DIR} is_top_level)
+if(is_top_level AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 option(ADVERB_WERROR "Treat warnings as errors" OFF)
 set(ADVERB_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
 
+set(CMAKE_INSTALL_LIBDIR lib) # The commands look for the libraries in ../lib.
 include(GNUInstallDirs)
 include(cmake/Compile.cmake)
 
@@ -15,7 +17,6 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(RDMA REQUIRED IMPORTED_TARGET libibverbs librdmacm)
 pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc)
-pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
 
 # A layer sees only the headers of the layers that it names.
 adverb_layer(base lib/base Threads::Threads m)
@@ -33,6 +34,8 @@ target_link_libraries(adverb PRIVATE ${ADVERB_LAYERS})
 target_include_directories(adverb INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/lib/include>)
 set_target_properties(adverb PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 
+include(cmake/Static.cmake)
+
 # Every layer in one archive, internal names included: for the tools and the unit tests.
 add_library(adverb_internal STATIC)
 target_link_libraries(adverb_internal PUBLIC ${ADVERB_LAYERS})
@@ -41,6 +44,12 @@ add_subdirectory(bootstrap/run)
 add_subdirectory(lib/mpi)
 add_subdirectory(lib/tools)
 add_subdirectory(bench)
-if(CMOCKA_FOUND)
-  add_subdirectory(tests)
+include(cmake/Install.cmake)
+
+if(is_top_level)
+  include(cmake/Package.cmake)
+  pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
+  if(CMOCKA_FOUND)
+    add_subdirectory(tests EXCLUDE_FROM_ALL) # The target test_programs builds them.
+  endif()
 endif()

@@ -5,6 +5,9 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_C_FLAGS_RELEASE "-O2")
 set(CMAKE_C_FLAGS_DEBUG "-Og -g")
+if(NOT CMAKE_BUILD_TYPE) # Inside a project that chose none.
+  add_compile_options(-O2)
+endif()
 
 # The build tree has the shape of an installation, so the commands find the libraries in both.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
@@ -27,13 +30,17 @@ endif()
 # Link-time optimisation flattens the path from a public call to the transport. Only the shared
 # libraries pay for it: with gcc the objects hold machine code too, and programs link that.
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:-fno-semantic-interposition;-fno-plt>")
-if(CMAKE_BUILD_TYPE MATCHES "^Rel" AND NOT ADVERB_SANITIZE)
+if(CMAKE_BUILD_TYPE MATCHES "^(Rel|$)" AND NOT ADVERB_SANITIZE)
   if(CMAKE_C_COMPILER_ID STREQUAL GNU)
     add_compile_options("$<$<COMPILE_LANGUAGE:C>:-flto;-ffat-lto-objects>")
     add_link_options($<IF:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>,-fno-lto,-flto=auto>)
+    set(ADVERB_PARTIAL_LINK_OPTIONS -flto=auto -flinker-output=nolto-rel)
   else()
     include(CheckIPOSupported)
     check_ipo_supported(RESULT CMAKE_INTERPROCEDURAL_OPTIMIZATION LANGUAGES C)
+    if(CMAKE_INTERPROCEDURAL_OPTIMIZATION)
+      set(ADVERB_PARTIAL_LINK_OPTIONS ${CMAKE_C_COMPILE_OPTIONS_IPO})
+    endif()
   endif()
 endif()
 

@@ -39,3 +39,8 @@ foreach(source IN LISTS programs)
 endforeach()
 
 add_subdirectory(adapter)
+
+get_directory_property(here BUILDSYSTEM_TARGETS)
+get_directory_property(adapter DIRECTORY adapter BUILDSYSTEM_TARGETS)
+add_custom_target(test_programs)
+add_dependencies(test_programs ${here} ${adapter})
