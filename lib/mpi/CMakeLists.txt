@@ -6,7 +6,6 @@ target_include_directories(mpi INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_link_options(mpi PRIVATE LINKER:--version-script=${exports} LINKER:-Bsymbolic-functions)
 set_target_properties(mpi PROPERTIES SOVERSION 12 LINK_DEPENDS ${exports})
-install(TARGETS mpi LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 
 # adverb_shim(NAME VERSION TARGET): an empty libNAME.so.VERSION that loads the target's library from
 # its own directory, for programs that were linked against another MPI of the same interface.
