@@ -1,6 +1,8 @@
 /* The collectives and their algorithms, by name. */
 #pragma once
 
+#include <stdbool.h>
+
 enum collective_kind {
     COLLECTIVE_BARRIER,
     COLLECTIVE_BCAST,
@@ -45,3 +47,21 @@ enum algorithm {
 /* "allreduce", "ring": the words of ADVERB_ALGORITHM. */
 const char *collective_name(enum collective_kind kind);
 const char *algorithm_name(enum algorithm algorithm);
+
+/* Whether the collective has a schedule of that name. */
+bool algorithm_exists(enum collective_kind kind, enum algorithm algorithm);
+
+/* Whether it combines data by an operation. */
+static inline bool collective_reduces(enum collective_kind kind)
+{
+    return kind >= COLLECTIVE_REDUCE && kind <= COLLECTIVE_EXSCAN;
+}
+
+static inline bool collective_has_root(enum collective_kind kind)
+{
+    return (kind >= COLLECTIVE_BCAST && kind <= COLLECTIVE_SCATTERV) || kind == COLLECTIVE_REDUCE;
+}
+
+/* Each ignores case and takes '-' for '_'. On failure they return -1 and set error_text(). */
+int collective_find(const char *name);
+int algorithm_find(const char *name);

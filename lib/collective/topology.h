@@ -54,6 +54,9 @@ void topology_flat(struct topology *topology, int ranks, enum distance distance,
 
 void topology_free(struct topology *topology);
 
+/* The shape of that. */
+struct shape shape_flat(int ranks, enum distance distance, int cores);
+
 /* An imagined machine, filled in rank order: ranks_in[level] under each object, 0 if unknown. */
 struct shape shape_imagine(int ranks, const int ranks_in[LEVELS], int cores);
 
