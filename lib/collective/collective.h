@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "catalog.h"
 #include "group.h"
 #include "reduce.h"
+#include "traits.h"
 
 /* A neighbour collective's peers: block i goes to destinations[i], or comes from sources[i]. */
 struct neighborhood {
@@ -37,9 +37,21 @@ struct collective {
     };
 };
 
+/* One of the errors: data would be overwritten before it has been sent. */
+static inline bool collective_buffers_alias(const struct collective *collective)
+{
+    const struct cursor *input = &collective->input, *output = &collective->output;
+
+    return input->base == output->base && input->layout == output->layout && input->bytes &&
+           output->bytes;
+}
+
 adv_result collective_run(adv_group *group, const struct collective *collective);
 
-/* Never waits. A persistent request is not started. Only the buffers need to outlive the call. */
+/*
+ * Starts a collective without waiting, or prepares a persistent one, which may wait for the other
+ * ranks to do so. Only the buffers need to outlive the call.
+ */
 adv_result collective_request(adv_group *group, const struct collective *collective,
                               bool persistent, adv_request **request);
 

@@ -38,6 +38,9 @@ void collectives_close(struct engine *engine);
 adv_group *group_new(struct engine *engine, uint64_t scope, int size, const int *job_ranks,
                      int rank);
 
+/* Likewise, with the members of another group. */
+adv_group *group_copy(const adv_group *group, uint64_t scope);
+
 /* A new group has one reference, and each unfinished collective holds another. Both are local. */
 void group_retain(adv_group *group);
 void group_release(adv_group *group);

@@ -1,0 +1,188 @@
+/*
+ * A board: shared slots through which the ranks of a group on one host exchange data, without
+ * messages. Time passes in rounds. In each round every rank posts one slot of its own, reads those
+ * that it needs, and says when it has finished reading. A slot holds a short payload itself, and
+ * points into the rank's outbox for a longer one.
+ *
+ *     char *payload = board_open_round(board, bytes);
+ *     const uint32_t round = board_post(board);
+ *     ... = board_read(board, rank, round, bytes);
+ *     board_finish(board, round);
+ *
+ * A rank waits for readers only when it needs a slot or outbox space again, so a root runs ahead.
+ * It may have two rounds unfinished.
+ */
+#pragma once
+
+#include "fold.h"
+#include "group_state.h"
+
+enum {
+    BOARD_DEPTH = 32,
+    BOARD_SLOT_PAYLOAD = 48,
+    OUTBOX_BYTES = 1 * MIB,
+    BOARD_PAYLOAD_MAX = OUTBOX_BYTES / 4, /* So that two in a row never overlap. */
+    LINE_PAIR = 2 * CACHE_LINE,           /* Processors fetch lines in pairs. */
+};
+
+struct board_slot {
+    _Alignas(CACHE_LINE) _Atomic uint32_t round;
+    uint32_t history; /* A hash of all the rank's calls on the board, up to this one. */
+    uint64_t signature;
+    union {
+        char payload[BOARD_SLOT_PAYLOAD];
+        struct {
+            uint64_t outbox; /* From engine_share(). */
+            size_t offset;
+        };
+    };
+};
+
+/* One rank's part of the shared memory. */
+struct seat {
+    _Alignas(LINE_PAIR) _Atomic uint32_t finished; /* The last round that it has done reading. */
+    _Alignas(LINE_PAIR) atomic_bool wanted; /* Some rank may be asleep, waiting for this one. */
+    _Alignas(LINE_PAIR) struct board_slot slots[BOARD_DEPTH];
+};
+
+struct board_memory {
+    _Alignas(LINE_PAIR) atomic_int present; /* Ranks that have not left. */
+    struct seat seats[];
+};
+
+/* What this rank knows of another. */
+struct neighbor {
+    struct bell *bell;
+    uint64_t outbox;
+    const char *outbox_memory;
+    bool on_other_core;
+};
+
+/* One rank's view. Rounds wrap, and are compared by their difference. */
+struct board {
+    adv_group group; /* A copy of the scalars, for the board outlives its group. */
+    struct board_memory *memory;
+    struct seat *own;
+    uint32_t round;   /* The last that was opened. */
+    uint32_t horizon; /* All other ranks are known to have finished this one. */
+    uint32_t history;
+    uint64_t signature, number; /* The current call's. */
+    bool crowded;
+
+    struct outbox *outbox; /* Null until needed, and after another board has taken it. */
+    struct neighbor *neighbors;
+    int *mates; /* The other ranks on this rank's core. */
+    int mate_count;
+    struct position *operands;     /* Room for one from each rank. */
+    uint64_t numbers[BOARD_DEPTH]; /* Of the call that each slot was posted for. */
+    struct list node;
+};
+
+/* On rank 0: memory for a group's board, named for the others. 0 if its pool is used up. */
+uint64_t board_create(struct engine *engine, int size);
+
+/* On every rank. Leaving is local; the memory is freed once all have left. */
+struct board *board_join(const adv_group *group, uint64_t shared);
+void board_leave(struct board *board);
+void boards_close(struct engine *engine);
+
+/* Has `round` reached `goal`? */
+static inline bool round_reached(uint32_t round, uint32_t goal)
+{
+    return (int32_t)(round - goal) >= 0;
+}
+
+static inline struct board_slot *board_slot(const struct board *board, int rank, uint32_t round)
+{
+    return &board->memory->seats[rank].slots[round % BOARD_DEPTH];
+}
+
+/* Whether all other ranks have finished a round, and the same with waiting. */
+bool board_is_past(struct board *board, uint32_t round);
+void board_await_horizon(struct board *board, uint32_t round);
+
+void board_await_post(struct board *board, int rank, uint32_t round);
+ADV_COLD void board_wake(struct board *board);
+ADV_COLD _Noreturn void board_mismatch(const struct board *board, int rank, uint32_t round);
+
+/* outbox.c: space for the open round's payload, which the slot is made to point to. */
+char *outbox_reserve(struct board *board, struct board_slot *slot, size_t bytes);
+ADV_COLD void outbox_map(struct board *board, int rank, uint64_t outbox);
+
+/* Gives the board's outbox back, unless some rank may still read from it. */
+bool outbox_try_release(struct board *board);
+void outboxes_close(struct engine *engine);
+
+/* detail stands for whatever else the ranks must agree on. */
+static inline void board_open_call(struct board *board, uint64_t number, uint64_t signature,
+                                   uint64_t detail)
+{
+    const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+    const uint64_t mixed = (signature + detail * golden_ratio + number) * golden_ratio;
+
+    board->number = number;
+    board->signature = signature;
+    board->history = board->history * (uint32_t)golden_ratio + (uint32_t)(mixed >> 32);
+}
+
+/* Gives room for a payload of at most BOARD_PAYLOAD_MAX. */
+static inline char *board_open_round(struct board *board, size_t bytes)
+{
+    const uint32_t round = ++board->round;
+    struct board_slot *slot = &board->own->slots[round % BOARD_DEPTH];
+
+    if (unlikely(!round_reached(board->horizon, round - BOARD_DEPTH)))
+        board_await_horizon(board, round - BOARD_DEPTH);
+    return bytes <= BOARD_SLOT_PAYLOAD ? slot->payload : outbox_reserve(board, slot, bytes);
+}
+
+/* As bell_ring(), with one load for all ranks. */
+static inline void board_ring(struct board *board)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    if (unlikely(atomic_load_explicit(&board->own->wanted, memory_order_relaxed)))
+        board_wake(board);
+}
+
+static inline uint32_t board_post(struct board *board)
+{
+    const uint32_t round = board->round;
+    struct board_slot *slot = &board->own->slots[round % BOARD_DEPTH];
+
+    slot->history = board->history;
+    slot->signature = board->signature;
+    /* Releases the payload to the acquire in board_has_posted(). */
+    atomic_store_explicit(&slot->round, round, memory_order_release);
+    board->numbers[round % BOARD_DEPTH] = board->number;
+    board_ring(board);
+    return round;
+}
+
+static inline bool board_has_posted(const struct board *board, int rank, uint32_t round)
+{
+    return atomic_load_explicit(&board_slot(board, rank, round)->round, memory_order_acquire) ==
+           round;
+}
+
+/* Waits for another rank's payload, whose length is known. It lasts until the round is finished. */
+static inline const char *board_read(struct board *board, int rank, uint32_t round, size_t bytes)
+{
+    const struct board_slot *slot = board_slot(board, rank, round);
+
+    if (!board_has_posted(board, rank, round))
+        board_await_post(board, rank, round);
+    if (unlikely(slot->history != board->history || slot->signature != board->signature))
+        board_mismatch(board, rank, round);
+    if (bytes <= BOARD_SLOT_PAYLOAD)
+        return slot->payload;
+    if (unlikely(board->neighbors[rank].outbox != slot->outbox))
+        outbox_map(board, rank, slot->outbox);
+    return board->neighbors[rank].outbox_memory + slot->offset;
+}
+
+static inline void board_finish(struct board *board, uint32_t round)
+{
+    /* Orders this rank's reads before the writes that follow the acquire in board_is_past(). */
+    atomic_store_explicit(&board->own->finished, round, memory_order_release);
+    board_ring(board);
+}
