@@ -20,8 +20,9 @@ Compile and link a @language@ program with Adverb's MPI.
   -link-info       print the command for linking
   @option@=COMPILER
                    use this compiler, as does @variable@ (now: $compiler)
+  --version        print the compiler's version, then Adverb's
   --help           print this text
-All other arguments go to the compiler, --version too.
+All other arguments go to the compiler.
 END
 }
 
@@ -40,9 +41,18 @@ show() {
     printf '%s\n' "${line# }"
 }
 
+# A compiler may be several words, such as "ccache gcc".
+set -f
+
 case "$#:${1-}" in
 0:) usage >&2 && exit 2 ;;
 1:--help | 1:-help) usage && exit ;;
+# Build systems tell the compiler by the first line.
+1:--version)
+    $compiler --version
+    echo "$name (Adverb) @PROJECT_VERSION@"
+    exit
+    ;;
 esac
 
 run='exec'
@@ -63,10 +73,8 @@ if $link && [ "$*" != -v ]; then
     set -- "$@" "-L$lib" "-Wl,-rpath,$lib" -Wl,--enable-new-dtags @libraries@
 fi
 
-# The flags suit the compiler that built Adverb and its namesakes. A compiler may be several words,
-# such as "ccache gcc".
+# The flags suit the compiler that built Adverb and its namesakes.
 flags='@flags@'
 case $compiler in '@compiler@' | *gfortran*) ;; *) flags= ;; esac
-set -f
 # shellcheck disable=SC2086
 $run $compiler $flags "-I$include" "$@"
