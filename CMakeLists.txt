@@ -29,12 +29,7 @@ adverb_layer(collective lib/collective adverb_message)
 adverb_layer(window lib/window adverb_collective)
 adverb_layer(core lib/core adverb_window)
 
-add_library(adverb SHARED)
-target_link_libraries(adverb PRIVATE ${ADVERB_LAYERS})
-target_include_directories(adverb INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/lib/include>)
-set_target_properties(adverb PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
-
-include(cmake/Static.cmake)
+include(cmake/Native.cmake)
 
 # Every layer in one archive, internal names included: for the tools and the unit tests.
 add_library(adverb_internal STATIC)

@@ -1,23 +1,28 @@
 # What an installation holds besides the commands. No file names the prefix, so it can be moved.
 include(CMakePackageConfigHelpers)
 
-set(libraries adverb adverb_static mpi)
-foreach(library IN LISTS libraries)
+foreach(library adverb adverb_static mpi)
   add_library(Adverb::${library} ALIAS ${library})
 endforeach()
-install(TARGETS ${libraries} EXPORT Adverb INCLUDES DESTINATION include)
+install(TARGETS mpi EXPORT Adverb INCLUDES DESTINATION include)
 install(DIRECTORY lib/include/ DESTINATION include)
+
+# The native API once more, apart from MPI: see Native.cmake.
+install(TARGETS adverb adverb_static EXPORT Adverb DESTINATION lib/adverb
+        INCLUDES DESTINATION lib/adverb/include)
+install(DIRECTORY lib/include/ DESTINATION lib/adverb/include PATTERN mpi* EXCLUDE)
+install(FILES ${native_links} DESTINATION lib)
 
 install(EXPORT Adverb NAMESPACE Adverb:: FILE AdverbConfig.cmake DESTINATION lib/cmake/Adverb)
 write_basic_package_version_file(AdverbConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/AdverbConfigVersion.cmake DESTINATION lib/cmake/Adverb)
 
-function(install_pkg_config name library description)
+function(install_pkg_config name library libdir includedir description)
   configure_file(cmake/adverb.pc.in ${name}.pc @ONLY)
   install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION lib/pkgconfig)
 endfunction()
-install_pkg_config(adverb adverb "RDMA and shared-memory messaging")
-install_pkg_config(adverb-mpi mpi "Adverb's MPI interface")
+install_pkg_config(adverb adverb lib/adverb lib/adverb/include "RDMA and shared-memory messaging")
+install_pkg_config(adverb-mpi mpi lib include "Adverb's MPI interface")
 
 install(FILES cmake/modulefile DESTINATION share/modulefiles/adverb RENAME ${PROJECT_VERSION})
 install(DIRECTORY docs/man/ DESTINATION share/man/man1)
