@@ -25,15 +25,17 @@ static double knomial_ns(const struct model *m, int radix, double whole, double 
 {
     double total = 0;
 
-    for (int size = m->shape.ranks; size > 1; size = halved(size, radix)) {
+    for (int size = m->shape.ranks, deep = size; size > 1; size = halved(size, radix)) {
         const int others = fewer(radix, size) - 1;
         const struct traffic traffic = {others,
                                         others * whole + (size - halved(size, radix)) * block};
-        total += round_ns(m, size - halved(size, radix), size, traffic);
-        if (reduces)
-            total += reduce_ns(m, size, traffic.bytes) +
-                     (halved(others, LINEAR_WINDOW) - 1) *
-                         round_ns(m, size - 1, size, (struct traffic){0, 0});
+
+        /* Only a reduction waits between its stages. The others pay a latency per generation. */
+        const int waits = reduces ? halved(others, LINEAR_WINDOW) : deep > 1;
+        total += round_ns(m, size, size, traffic) + reduce_ns(m, size, reduces ? traffic.bytes : 0);
+        if (waits != 1)
+            total += (waits - 1) * round_ns(m, size, size, (struct traffic){0, 0});
+        deep = deep > radix ? halved(2 * deep, radix) - halved(deep, radix) : 1;
     }
     return total;
 }
@@ -50,14 +52,14 @@ static double kary_ns(const struct model *m, int fan_out, size_t bytes, bool red
 
     if (fan_out == 1) {
         const int crossings = m->shape.in_order ? m->shape.tier[0].fan_out - 1 : ranks - 1;
-        return total + crossings * round_ns(m, ranks - 1, ranks, traffic) +
+        return total + crossings * round_ns(m, ranks, ranks, traffic) +
                (ranks - 1 - crossings) * round_ns(m, 1, ranks, traffic) +
                (ranks - 1) * reduce_ns(m, ranks, work);
     }
     for (int size = ranks; size > 1; size = halved(size - 1, fan_out)) {
         const int children = fewer(fan_out, size - 1);
         const struct traffic level = {children, children * (double)bytes / segments};
-        total += round_ns(m, size - 1, size, level) + reduce_ns(m, size, reduces ? level.bytes : 0);
+        total += round_ns(m, ranks, size, level) + reduce_ns(m, size, reduces ? level.bytes : 0);
     }
     return total;
 }
@@ -85,7 +87,7 @@ static double doubling_ns(const struct model *m, double whole, double block)
         const int copies = 1 + size % 2;
         const int half = size / 2;
         const struct traffic traffic = {copies, copies * (whole + half * block)};
-        total += round_ns(m, half, 1, traffic) + reduce_ns(m, 1, whole);
+        total += round_ns(m, size, 1, traffic) + reduce_ns(m, 1, whole);
     }
     return total;
 }
@@ -149,16 +151,17 @@ static double halving_ns(const struct model *m, enum collective_kind kind, doubl
     double total = scatters ? copy_ns(m, 1, bytes / ranks) : 0;
 
     if (pair_spacing)
-        total += round_ns(m, 1, pair_spacing, (struct traffic){1, bytes}) +
+        total += round_ns(m, 2, pair_spacing, (struct traffic){1, bytes}) +
                  reduce_ns(m, pair_spacing, bytes);
     if (pair_spacing && kind != COLLECTIVE_REDUCE)
-        total += round_ns(m, 1, pair_spacing, (struct traffic){1, bytes / (scatters ? ranks : 1)});
+        total += round_ns(m, 2, pair_spacing, (struct traffic){1, bytes / (scatters ? ranks : 1)});
     for (int parts = 2; parts <= corners; parts *= 2) {
         const struct traffic traffic = {1, bytes / parts};
-        const int reach = scatters ? corners / parts : parts / 2;
-        total += round_ns(m, reach, 1, traffic) + reduce_ns(m, 1, traffic.bytes);
+        const int range = pair_spacing ? ranks : scatters ? 2 * corners / parts : parts;
+        total += round_ns(m, range, 1, traffic) + reduce_ns(m, 1, traffic.bytes);
         if (!scatters)
-            total += round_ns(m, reach, kind == COLLECTIVE_REDUCE ? ranks / reach : 1, traffic);
+            total +=
+                round_ns(m, range, kind == COLLECTIVE_REDUCE ? 2 * corners / parts : 1, traffic);
     }
     return total;
 }
@@ -172,14 +175,14 @@ static double reduce_scatter_ns(const struct model *m, enum algorithm algorithm,
     case ALGORITHM_LINEAR:
         return all_pairs_ns(m, ranks, block) + work;
     case ALGORITHM_PAIRWISE:
-        return all_pairs_ns(m, 1, block) + work;
+        return all_pairs_ns(m, 1, block) + work + reduce_ns(m, 1, ranks > 2 ? block : 0);
     case ALGORITHM_RING:
         return ring_ns(m, block) + work;
     case ALGORITHM_HALVING:
         return halving_ns(m, COLLECTIVE_REDUCE_SCATTER, ranks * block);
     default:
-        return knomial_ns(m, 2, ranks * block, 0, true) + scatter_ns(m, ALGORITHM_BINOMIAL, block) +
-               copy_ns(m, 1, block);
+        return tree_ns(m, algorithm, (size_t)(ranks * block), true) +
+               scatter_ns(m, ALGORITHM_BINOMIAL, block) + copy_ns(m, 1, block);
     }
 }
 
@@ -224,8 +227,13 @@ static double alltoall_ns(const struct model *m, enum algorithm algorithm, doubl
 static double scan_ns(const struct model *m, enum collective_kind kind, enum algorithm algorithm,
                       size_t bytes)
 {
+    /* The last rank of an exclusive chain reduces nothing. */
+    const bool reduces = kind == COLLECTIVE_SCAN || m->shape.ranks > 2;
+    const double spared = kind == COLLECTIVE_EXSCAN && reduces ? (double)bytes : 0;
+
     if (algorithm == ALGORITHM_CHAIN)
-        return kary_ns(m, 1, bytes, true);
+        return kary_ns(m, 1, bytes, reduces) -
+               reduce_ns(m, m->shape.ranks, spared / (double)segment_count(bytes));
     if (kind == COLLECTIVE_SCAN)
         return shifts_ns(m, m->shape.ranks, (double)bytes);
     return shift_ns(m, 1, (struct traffic){1, (double)bytes}) +

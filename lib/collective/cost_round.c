@@ -37,30 +37,38 @@ static double transfer_ns(const struct model *model, enum distance distance, dou
            traffic.bytes * sharing * ns_per_byte(link->bandwidth_mb_s);
 }
 
-static enum distance distance_at(const struct shape *shape, int reach)
+/* Ranges that do not line up with the nodes cross the outermost boundary somewhere. */
+static enum distance distance_within(const struct shape *shape, int range)
 {
+    const bool aligned = shape->in_order && shape->even && shape->ranks % range == 0;
     int tier = 0;
 
-    while (shape->in_order && tier < shape->tiers - 1 && reach < shape->tier[tier].width)
+    while ((aligned || range == 1) && tier < shape->tiers - 1 &&
+           shape->tier[tier].width % range == 0)
         tier++;
     return shape->tier[tier].distance;
 }
 
-double round_ns(const struct model *model, int reach, int spacing, struct traffic traffic)
+double round_ns(const struct model *model, int range, int spacing, struct traffic traffic)
 {
-    return transfer_ns(model, distance_at(&model->shape, reach), busy_per_host(model, spacing),
+    return transfer_ns(model, distance_within(&model->shape, range), busy_per_host(model, spacing),
                        traffic);
 }
 
 double shift_ns(const struct model *model, int reach, struct traffic traffic)
 {
     const struct shape *shape = &model->shape;
-    const double near = round_ns(model, reach, 1, traffic);
+    const double all = busy_per_host(model, 1);
+    double slowest = 0;
 
-    if (shape->tiers == 1)
-        return near;
-    return larger(near, transfer_ns(model, shape->tier[0].distance,
-                                    smaller(reach, shape->host_ranks), traffic));
+    for (int tier = 0; tier < shape->tiers; tier++) {
+        const bool few_cross = shape->in_order && reach < shape->tier[tier].width;
+        slowest = larger(slowest, transfer_ns(model, shape->tier[tier].distance,
+                                              few_cross ? smaller(reach, all) : all, traffic));
+        if (!few_cross)
+            break;
+    }
+    return slowest;
 }
 
 double all_pairs_ns(const struct model *model, int window, double block)
@@ -130,9 +138,9 @@ static int mesh_columns(const struct shape *shape)
 }
 
 /* All rows run at once, and so do all columns, so each line gets a share of the host. */
-static struct model model_of_line(const struct model *model, int members, int reach)
+static struct model model_of_line(const struct model *model, int members, int range)
 {
-    const enum distance distance = distance_at(&model->shape, reach);
+    const enum distance distance = distance_within(&model->shape, range);
     struct model line = *model;
 
     line.shape = shape_flat(members, distance, 0);
@@ -147,29 +155,31 @@ struct mesh_model model_of_mesh(const struct model *model)
     const int ranks = model->shape.ranks;
     const int columns = mesh_columns(&model->shape);
 
-    return (struct mesh_model){model_of_line(model, columns, columns - 1),
-                               model_of_line(model, ranks / columns, ranks - 1)};
+    return (struct mesh_model){model_of_line(model, columns, columns),
+                               model_of_line(model, ranks / columns, ranks)};
 }
 
 double lower_bound_ns(const struct model *model, enum collective_kind kind, size_t bytes)
 {
     const struct shape *shape = &model->shape;
-    const struct link_tuning *outer = &model->tuning->link[shape->tier[0].distance];
     const bool one_host = shape->host_ranks == shape->ranks;
     const double inside = one_host ? 1 : shape->host_ranks;
     double blocks = shape->ranks - inside;
+    double mb_s = 0;
     double total = 0;
 
-    /* A round at most doubles the nodes that have heard, in each tier. */
-    for (int tier = 0; tier < shape->tiers; tier++)
-        total += floor_log2((uint64_t)shape->tier[tier].fan_out) *
-                 (double)model->tuning->link[shape->tier[tier].distance].latency_ns;
+    /* With one message a round, the nodes that have heard at most double, in each tier. */
+    for (int tier = 0; tier < shape->tiers; tier++) {
+        const struct link_tuning *link = &model->tuning->link[shape->tier[tier].distance];
+        total += floor_log2((uint64_t)shape->tier[tier].fan_out) * (double)link->latency_ns;
+        if (one_host || shape->tier[tier].distance < DISTANCE_HOST)
+            mb_s = larger(mb_s, (double)link->bandwidth_mb_s * (one_host ? 1 : link->streams));
+    }
 
     if (kind == COLLECTIVE_ALLTOALL || kind == COLLECTIVE_ALLTOALLV)
         blocks *= inside;
     else if (kind <= COLLECTIVE_BCAST || kind == COLLECTIVE_REDUCE ||
              kind == COLLECTIVE_ALLREDUCE || kind >= COLLECTIVE_SCAN)
         blocks = smaller(blocks, 1);
-    return total + blocks * (double)bytes * ns_per_byte(outer->bandwidth_mb_s) /
-                       (one_host ? 1 : outer->streams);
+    return total + blocks * (double)bytes * 1000 / mb_s;
 }

@@ -8,8 +8,8 @@ struct traffic {
     double messages, bytes;
 };
 
-/* One rank in `spacing` is busy, and its partners lie within `reach` ranks, in aligned ranges. */
-double round_ns(const struct model *model, int reach, int spacing, struct traffic traffic);
+/* One rank in `spacing` is busy, with partners in its own range of `range` ranks. */
+double round_ns(const struct model *model, int range, int spacing, struct traffic traffic);
 
 /* Every rank sends `reach` ranks on, so that some always cross the outermost boundary. */
 double shift_ns(const struct model *model, int reach, struct traffic traffic);
