@@ -17,7 +17,7 @@ int main(int argc, char **argv)
     adv_options options = {.allgather = allgather};
     adv_context *context;
     char name[MPI_MAX_LIBRARY_VERSION_STRING];
-    int length, ours, theirs;
+    int length, ours = 0, theirs;
 
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &options.rank);

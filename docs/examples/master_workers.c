@@ -20,7 +20,7 @@ static bool is_prime(int number)
 /* A worker's first result is zero, and only asks for work. */
 static void work(adv_group *world)
 {
-    for (int primes = 0, first;;) {
+    for (int primes = 0, first = 0;;) {
         adv_status status;
         adv_send(world, adv_array(&primes, 1, ADV_INT), MASTER, TAG_RESULT);
         adv_recv(world, adv_array(&first, 1, ADV_INT), MASTER, ADV_ANY_TAG, &status);
@@ -38,7 +38,7 @@ static bool direct(adv_group *world)
 
     for (int next = 0, workers = adv_size(world) - 1; workers > 0; next += CHUNK) {
         adv_status status;
-        int primes;
+        int primes = 0;
         adv_recv(world, adv_array(&primes, 1, ADV_INT), ADV_ANY_SOURCE, TAG_RESULT, &status);
         total += primes;
         adv_send(world, adv_array(&next, 1, ADV_INT), status.source,

@@ -62,7 +62,7 @@ static void set_number(const char *variable, long value)
 static void set_environment(const struct profile *profile)
 {
     char *self = realpath("/proc/self/exe", NULL);
-    char *library;
+    char *library = NULL;
 
     require(self && asprintf(&library, "%.*s/libstrict-verbs.so", (int)(strrchr(self, '/') - self),
                              self) > 0,

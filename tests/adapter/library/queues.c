@@ -126,7 +126,7 @@ int ibv_get_cq_event(struct ibv_comp_channel *channel, struct ibv_cq **cq, void 
 
 void ibv_ack_cq_events(struct ibv_cq *cq, unsigned count)
 {
-    if ((cq_of(cq)->object.unacknowledged -= (int)count) < 0)
+    if (atomic_fetch_sub(&cq_of(cq)->object.unacknowledged, (int)count) < (int)count)
         violation("acknowledged more events than were taken");
 }
 
