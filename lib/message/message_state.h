@@ -11,6 +11,14 @@ enum message_stage {
     STAGE_MOVING,    /* Matched, or being cancelled. */
 };
 
+/* How a long message's bytes move. */
+enum strategy {
+    STRATEGY_STREAM,
+    STRATEGY_DIRECT,
+    STRATEGY_UNCACHED_STREAM, /* The sender's stores bypass its cache. */
+    STRATEGIES
+};
+
 struct message {
     adv_request request;
     uint64_t signature;
@@ -27,10 +35,10 @@ struct message {
     unsigned flags;
     struct peer *peer;
     struct parcel parcel;
-    uint64_t partner;    /* The other side's message. */
-    size_t moved, bytes; /* Of the part that the receive has room for. */
-    uint64_t matched_ns; /* If this message times its strategy. */
-    unsigned strategy;
+    uint64_t partner;              /* The other side's message. */
+    size_t moved, bytes;           /* Of the part that the receive has room for. */
+    uint64_t matched_ns;           /* If this message times its strategy. */
+    enum strategy strategy, trial; /* They differ if a direct copy was refused. */
     struct pin pin;
     struct transfer transfer;
 };

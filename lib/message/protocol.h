@@ -4,7 +4,7 @@
  *   eager       EAGER, or EAGER_PREFIXED, which RECEIVED answers if it is synchronous
  *   by read     ANNOUNCE; the receiver reads; RECEIVED
  *   by write    ANNOUNCE; INVITE with a key; the sender writes; WRITTEN
- *   by stream   ANNOUNCE; INVITE without one; DATA until it is all there
+ *   by stream   ANNOUNCE; INVITE; DATA until it is all there
  *
  * The first packet's header is the envelope. Later ones name their message by its address at its
  * owner, in `scope`. CANCEL withdraws a send that is unmatched, and then CANCELLED answers.
@@ -36,7 +36,8 @@ struct announce {
 /* The header's label holds the receiver's message. */
 struct invite {
     uint64_t bytes;
-    struct remote_key key; /* Left off to ask for a stream. */
+    uint64_t strategy;
+    struct remote_key key; /* For STRATEGY_DIRECT. */
 };
 
 /* What the first packet of a message says. */
@@ -131,7 +132,6 @@ void rendezvous_on_data(const struct packet *packet);
 void rendezvous_finish(struct message *message);
 
 /* strategy.c */
-enum strategy { STRATEGY_DIRECT, STRATEGY_STREAM, STRATEGIES };
 enum strategy strategy_choose(struct message *message);
 void strategy_learn(const struct message *message);
 

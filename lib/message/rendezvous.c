@@ -85,23 +85,28 @@ static bool start_transfer(struct message *message, const struct remote_key *rem
     return state != TRANSFER_REFUSED;
 }
 
-static void invite(struct message *message, bool to_write)
+static void invite(struct message *message)
 {
-    struct invite invite = {.bytes = message->bytes};
+    struct invite invite = {.bytes = message->bytes, .strategy = message->strategy};
 
-    if (to_write)
+    if (message->strategy == STRATEGY_DIRECT)
         invite.key = message->pin.key;
     engine_send_packet(message->peer->engine, message->peer, PACKET_INVITE,
                        (struct header){message->partner, message_name(message)}, &invite,
-                       to_write ? sizeof invite : offsetof(struct invite, key), NULL, 0, 0);
+                       sizeof invite, NULL, 0, 0);
 }
 
-/* Only a copy through the kernel can be slower than two copies. */
-static bool prefers_stream(struct message *message, const struct notice *notice)
+static enum strategy choose(struct message *message, const struct notice *notice)
 {
-    return message->peer->route == TRANSPORT_SHM && !shm_key_is_shared(&notice->key) &&
-           notice->peer->link->rank != notice->peer->engine->rank &&
-           strategy_choose(message) != STRATEGY_DIRECT;
+    const struct peer *peer = message->peer;
+
+    if (!(notice->flags & ANNOUNCE_KEY) || !pin(message, message->bytes, PIN_WRITE))
+        return STRATEGY_STREAM;
+    /* Only a copy through the kernel can be slower than two copies. */
+    if (peer->route == TRANSPORT_VERBS || shm_key_is_shared(&notice->key) ||
+        peer->link->rank == peer->engine->rank)
+        return STRATEGY_DIRECT;
+    return strategy_choose(message);
 }
 
 void rendezvous_accept(struct message *message, const struct notice *notice)
@@ -117,31 +122,39 @@ void rendezvous_accept(struct message *message, const struct notice *notice)
         return;
     }
 
-    const bool direct = notice->flags & ANNOUNCE_KEY && pin(message, message->bytes, PIN_WRITE) &&
-                        !prefers_stream(message, notice);
-    const bool by_write = direct && notice->flags & ANNOUNCE_BY_WRITE;
-    if (!direct || by_write || !start_transfer(message, &notice->key))
-        invite(message, by_write);
+    message->strategy = choose(message, notice);
+    if (message->strategy == STRATEGY_DIRECT && !(notice->flags & ANNOUNCE_BY_WRITE)) {
+        if (start_transfer(message, &notice->key))
+            return;
+        message->strategy = STRATEGY_STREAM;
+    }
+    invite(message);
 }
 
-/* Short pieces let the two copies overlap sooner, and long ones cost fewer packets. */
-static size_t piece_bytes(const struct message *message)
+static bool send_piece(const struct message *message, size_t bytes)
 {
-    enum { PIECES = 8, PIECE_MIN = 8 * KIB };
+    struct link *link = message->peer->link;
+    const struct header header = {.scope = message->partner};
 
-    return min_size(message->peer->link->packet_max,
-                    max_size(round_up(message->bytes / PIECES, CACHE_LINE), PIECE_MIN));
+    if (message->strategy != STRATEGY_UNCACHED_STREAM)
+        return peer_try_packet(message->peer, PACKET_DATA, header, NULL, 0, &message->data,
+                               message->moved, bytes);
+
+    char *room = channel_reserve(link, bytes);
+    if (!room)
+        return false;
+    copy_streaming(room, message->data.base + message->moved, bytes);
+    channel_commit(link, PACKET_DATA, header, bytes);
+    return true;
 }
 
 static bool push_data(struct parcel *parcel, struct peer *peer)
 {
     struct message *message = container_of(parcel, struct message, parcel);
-    const size_t piece = piece_bytes(message);
 
     while (message->moved < message->bytes) {
-        const size_t bytes = min_size(piece, message->bytes - message->moved);
-        if (!peer_try_packet(peer, PACKET_DATA, (struct header){.scope = message->partner}, NULL, 0,
-                             &message->data, message->moved, bytes))
+        const size_t bytes = min_size(peer->link->packet_max, message->bytes - message->moved);
+        if (!send_piece(message, bytes))
             return false;
         peer->others_sent++;
         message->moved += bytes;
@@ -161,7 +174,8 @@ void rendezvous_on_invite(const struct packet *packet)
     message->partner = packet->header.label;
     message->bytes = invite->bytes;
     message->moved = 0;
-    if (packet->bytes == sizeof *invite && start_transfer(message, &invite->key))
+    message->strategy = (enum strategy)invite->strategy;
+    if (message->strategy == STRATEGY_DIRECT && start_transfer(message, &invite->key))
         return;
     message->parcel.push = push_data;
     if (!list_is_empty(&peer->streams) || !push_data(&message->parcel, peer))

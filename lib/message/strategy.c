@@ -1,7 +1,8 @@
 /*
- * One copy through the kernel, or two through the ring? That depends on the length, the distance
- * between the cores, whether the sender rewrites its buffer, and whether it is waiting. So the
- * receiver times both, for each peer and power of two, and now and then tries the loser again.
+ * One copy through the kernel, or two through the ring, and with which kind of stores? That depends
+ * on the length, the processor, the distance between the cores, whether the sender rewrites its
+ * buffer, and whether it is waiting. So the receiver times them all, for each peer and power of
+ * two, and now and then tries the losers again.
  */
 #include "clock.h"
 #include "protocol.h"
@@ -15,7 +16,7 @@ enum {
     REST_MAX = 1024,
 };
 
-/* A round times the current choice, then its rival, and then rests. */
+/* A round times each strategy, beginning with the last winner, and then rests. */
 struct contest {
     enum strategy winner, timed;
     unsigned rest_left, rest, samples;
@@ -50,7 +51,7 @@ enum strategy strategy_choose(struct message *message)
         return contest->winner;
     }
     message->matched_ns = clock_ns();
-    message->strategy = contest->timed;
+    message->trial = contest->timed;
     return contest->timed;
 }
 
@@ -58,11 +59,12 @@ static void decide(struct contest *contest)
 {
     /* After a direct copy, lines that the applications touch next lie in the other core's cache. */
     static const double direct_handicap = 1.15;
-    const enum strategy winner = contest->ns_per_byte[STRATEGY_DIRECT] * direct_handicap <
-                                         contest->ns_per_byte[STRATEGY_STREAM]
-                                     ? STRATEGY_DIRECT
-                                     : STRATEGY_STREAM;
+    enum strategy winner = contest->winner;
 
+    contest->ns_per_byte[STRATEGY_DIRECT] *= direct_handicap;
+    for (enum strategy rival = 0; rival < STRATEGIES; rival++)
+        if (contest->ns_per_byte[rival] < contest->ns_per_byte[winner])
+            winner = rival;
     contest->rest = winner == contest->winner
                         ? (unsigned)min_size(max_size(2 * contest->rest, REST_MIN), REST_MAX)
                         : REST_MIN;
@@ -79,7 +81,7 @@ void strategy_learn(const struct message *message)
     /* Time spent behind earlier messages is theirs. */
     const uint64_t start = max_size(message->matched_ns, strategies->finished_ns);
     strategies->finished_ns = now;
-    if (contest->rest_left || message->strategy != contest->timed)
+    if (contest->rest_left || message->trial != contest->timed)
         return;
 
     double *best = &contest->ns_per_byte[contest->timed];
@@ -89,8 +91,7 @@ void strategy_learn(const struct message *message)
     if (contest->samples < TRIAL_SAMPLES)
         return;
     contest->samples = 0;
+    contest->timed = (contest->timed + 1) % STRATEGIES;
     if (contest->timed == contest->winner)
-        contest->timed = contest->winner == STRATEGY_DIRECT ? STRATEGY_STREAM : STRATEGY_DIRECT;
-    else
         decide(contest);
 }
