@@ -8,7 +8,7 @@
 
 /* A peer that has left the job looks like a dead link to a probe. And if a rank has died, the
  * launcher or the service tree has more to say. Either comes out within this time. */
-#define FAILURE_GRACE_NS NS_PER_S
+#define FAILURE_GRACE_NS (2 * NS_PER_S)
 
 /* Registrations that the transport needs for itself, rings aside. */
 enum { OWN_REGIONS = 8 };
