@@ -1,5 +1,6 @@
 #include "context.h"
 #include "lifetime.h"
+#include "window.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -52,6 +53,7 @@ void context_close(adv_context *context, const char *call)
     if (engine->settings.stats)
         print_stats(engine);
     atomic_compare_exchange_strong(&latest_context, &expected, NULL);
+    windows_close(engine);
     collectives_close(engine);
     engine_close(engine, call);
 }
