@@ -206,11 +206,13 @@ bool lane_has_room(struct lane *lane, uint32_t requests)
     return false;
 }
 
-/* A peer that computes holds on to what was staged for it, and must not starve the others. */
+/* A peer that computes holds on to what was staged for it. So that it cannot starve the others,
+ * the last quarter of the buffers goes only to lanes that have none. */
 static bool may_stage(const struct lane *lane)
 {
-    return lane->rail->stages.free &&
-           lane->stages_held < verbs_of_lane(lane)->budget.pools.stages / 2;
+    const uint32_t reserve = verbs_of_lane(lane)->budget.pools.stages / 4;
+
+    return lane->rail->stages_free > (lane->stages_held ? reserve : 0);
 }
 
 char *lane_take_stage(struct lane *lane)
@@ -222,6 +224,7 @@ char *lane_take_stage(struct lane *lane)
         return NULL;
     }
     lane->stages_held++;
+    lane->rail->stages_free--;
     return pool_get(&lane->rail->stages);
 }
 
@@ -297,6 +300,7 @@ void lane_retire(struct work *work)
     rail->verbs->working -= work->purpose != PURPOSE_PROBE;
     if (work->stage) {
         pool_put(&rail->stages, work->stage);
+        rail->stages_free++;
         lane->stages_held--;
     }
     pool_put(&rail->verbs->works, work);

@@ -142,7 +142,7 @@ static bool next_mapping(FILE *maps, struct mapping *mapping)
 
     if (!fgets(line, sizeof line, maps))
         return false;
-    for (int c = line[strlen(line) - 1]; c != '\n' && c != EOF;)
+    for (int c = (unsigned char)line[strlen(line) - 1]; c != '\n' && c != EOF;)
         c = getc(maps);
     mapping->extent.start = strtoul(line, &rest, 16);
     mapping->extent.end = strtoul(rest + 1, &rest, 16);

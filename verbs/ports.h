@@ -5,16 +5,16 @@
 #include "verbs.h"
 
 struct port {
-    struct verbs_port report; /* A reason here before the choice means that it is unusable. */
     struct ibv_device *device;
     struct ibv_context *context; /* The port's own; null if it could not be opened. */
     struct ibv_device_attr limits;
-    uint8_t number, gid_index;
-    uint16_t pkey_index;
+    struct rail_address address;
     uint32_t message_max;
     unsigned megabits; /* Per second. */
-    bool is_near;      /* To a CPU that this process may run on. */
-    struct rail_address address;
+    uint16_t pkey_index;
+    uint8_t number, gid_index;
+    bool is_near;             /* To a CPU that this process may run on. */
+    struct verbs_port report; /* A reason here before the choice means that it is unusable. */
 };
 
 struct survey {

@@ -188,6 +188,7 @@ adv_result rail_equip(struct rail *rail)
         &rail->staging, rail->domain, pools->stages * buffer_bytes, IBV_ACCESS_LOCAL_WRITE);
     if (result != ADV_OK)
         return result;
+    rail->stages_free = pools->stages;
     for (size_t i = pools->stages; i-- > 0;)
         pool_put(&rail->stages, rail->staging.memory + i * buffer_bytes);
     return rail->port.limits.max_srq > 0 ? open_shared_inbox(rail, buffer_bytes) : ADV_OK;

@@ -31,6 +31,7 @@ struct rail {
     struct inbox inbox;
     struct locked_block staging;
     struct pool stages;
+    uint32_t stages_free;
 
     /* Under the loop's lock. */
     uint32_t receive_room; /* Places in the completion queue for lanes' own receives. */
