@@ -43,7 +43,8 @@ int fortran_Comm_detach_buffer(MPI_Comm comm, void *buffer_addr, int *size)
 
 struct generalized {
     any_function *query, *free, *cancel;
-    MPI_Aint extra_state;
+    MPI_Aint
+        *extra_state; /* The variable itself: programs expect to see what the functions store. */
 };
 
 static int query_generalized(void *state, MPI_Status *status)
@@ -51,7 +52,7 @@ static int query_generalized(void *state, MPI_Status *status)
     struct generalized *request = state;
     MPI_Fint error = MPI_SUCCESS;
 
-    ((void (*)(MPI_Aint *, MPI_Status *, MPI_Fint *))request->query)(&request->extra_state, status,
+    ((void (*)(MPI_Aint *, MPI_Status *, MPI_Fint *))request->query)(request->extra_state, status,
                                                                      &error);
     return error;
 }
@@ -61,7 +62,7 @@ static int free_generalized(void *state)
     struct generalized *request = state;
     MPI_Fint error = MPI_SUCCESS;
 
-    ((void (*)(MPI_Aint *, MPI_Fint *))request->free)(&request->extra_state, &error);
+    ((void (*)(MPI_Aint *, MPI_Fint *))request->free)(request->extra_state, &error);
     free(request);
     return error;
 }
@@ -71,13 +72,13 @@ static int cancel_generalized(void *state, int complete)
     struct generalized *request = state;
     MPI_Fint error = MPI_SUCCESS;
 
-    ((void (*)(MPI_Aint *, MPI_Fint *, MPI_Fint *))request->cancel)(&request->extra_state,
-                                                                    &complete, &error);
+    ((void (*)(MPI_Aint *, MPI_Fint *, MPI_Fint *))request->cancel)(request->extra_state, &complete,
+                                                                    &error);
     return error;
 }
 
 int fortran_Grequest_start(any_function *query_fn, any_function *free_fn, any_function *cancel_fn,
-                           MPI_Aint extra_state, MPI_Request *request)
+                           MPI_Aint *extra_state, MPI_Request *request)
 {
     struct generalized *state = malloc(sizeof *state);
 

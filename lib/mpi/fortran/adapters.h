@@ -17,7 +17,7 @@ void fortran_F_sync_reg(void *buf);
 int fortran_Buffer_detach(void *buffer_addr, int *size);
 int fortran_Comm_detach_buffer(MPI_Comm comm, void *buffer_addr, int *size);
 int fortran_Grequest_start(any_function *query_fn, any_function *free_fn, any_function *cancel_fn,
-                           MPI_Aint extra_state, MPI_Request *request);
+                           MPI_Aint *extra_state, MPI_Request *request);
 
 int fortran_Info_create_env(MPI_Info *info);
 int fortran_Info_get(MPI_Info info, const char *key, int valuelen, struct text value, int *flag);
