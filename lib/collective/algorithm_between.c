@@ -148,7 +148,7 @@ void build_between_groups(struct builder *b)
                                 team_strided(call->remote_size, NOBODY, size, 1), call->rank == 0};
 
     b->model.nested = true;
-    if (collective_has_root(call->kind)) {
+    if (kind_has(call->kind, HAS_ROOT)) {
         if (call->root == ROOT_SELF)
             act_as_root(b, &sides.remote);
         else if (call->root != ROOT_OTHER)
@@ -159,7 +159,7 @@ void build_between_groups(struct builder *b)
         allreduce_between(b, &sides, (struct share){span_of(STREAM_OUTPUT), call->bytes});
     } else if (call->kind == COLLECTIVE_ALLGATHER) {
         allgather_between(b, &sides);
-    } else if (collective_reduces(call->kind)) {
+    } else if (kind_has(call->kind, HAS_OP)) {
         reduce_scatter_between(b, &sides);
     } else {
         exchange_with_all(b, &sides.remote);

@@ -242,7 +242,7 @@ void build_by_levels(struct builder *b)
     const enum collective_kind kind = b->call->kind;
     struct tower tower;
 
-    raise_tower(&tower, b, collective_has_root(kind) ? b->call->root : NOBODY);
+    raise_tower(&tower, b, kind_has(kind, HAS_ROOT) ? b->call->root : NOBODY);
     if (kind == COLLECTIVE_BCAST)
         bcast_down(b, &tower, 0, span_of(STREAM_OUTPUT), b->call->bytes);
     else if (kind == COLLECTIVE_GATHER)

@@ -51,17 +51,6 @@ const char *algorithm_name(enum algorithm algorithm);
 /* Whether the collective has a schedule of that name. */
 bool algorithm_exists(enum collective_kind kind, enum algorithm algorithm);
 
-/* Whether it combines data by an operation. */
-static inline bool collective_reduces(enum collective_kind kind)
-{
-    return kind >= COLLECTIVE_REDUCE && kind <= COLLECTIVE_EXSCAN;
-}
-
-static inline bool collective_has_root(enum collective_kind kind)
-{
-    return (kind >= COLLECTIVE_BCAST && kind <= COLLECTIVE_SCATTERV) || kind == COLLECTIVE_REDUCE;
-}
-
 /* Each ignores case and takes '-' for '_'. On failure they return -1 and set error_text(). */
 int collective_find(const char *name);
 int algorithm_find(const char *name);

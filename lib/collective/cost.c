@@ -347,7 +347,7 @@ static double levels_ns(const struct model *m, enum collective_kind kind, size_t
         const struct model team = model_of_tier(m, tier, shape->tier[tier].fan_out);
         const size_t each = by_block ? (size_t)shape->tier[tier].width * bytes : bytes;
 
-        if (tier == 0 || collective_has_root(kind))
+        if (tier == 0 || kind_has(kind, HAS_ROOT))
             total += best_ns(&team, kind, each);
         else
             total += best_ns(&team, by_block ? COLLECTIVE_GATHER : COLLECTIVE_REDUCE, each) +

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "traits.h"
 #include "tuning.h"
 
 /* The constants that the steps and their costs share. */

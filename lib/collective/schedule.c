@@ -8,7 +8,7 @@ static struct model model_of_call(const struct collective_call *call, const stru
 {
     return (struct model){.shape = *shape,
                           .tuning = tuning,
-                          .commutative = call->commutative || !collective_reduces(call->kind)};
+                          .commutative = call->commutative || !kind_has(call->kind, HAS_OP)};
 }
 
 /* The length that all ranks agree on: for the v forms, the mean block or nothing. */
@@ -153,7 +153,7 @@ void schedule_build(struct schedule *schedule, enum algorithm algorithm,
                               .call = call,
                               .topology = topology,
                               .model = model_of_call(call, &topology->shape, tuning),
-                              .unit = collective_reduces(call->kind) ? max_size(call->unit, 1) : 1};
+                              .unit = kind_has(call->kind, HAS_OP) ? max_size(call->unit, 1) : 1};
 
     schedule->count = schedule->scratch_bytes = schedule->transfers_max = 0;
     if (call->remote_size)

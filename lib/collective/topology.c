@@ -19,7 +19,7 @@ const char *distance_name(enum distance distance)
     return names[distance];
 }
 
-static enum distance distance_between(const struct place *a, const struct place *b)
+enum distance distance_between(const struct place *a, const struct place *b)
 {
     int level = 0;
 

@@ -60,5 +60,7 @@ struct shape shape_flat(int ranks, enum distance distance, int cores);
 /* An imagined machine, filled in rank order: ranks_in[level] under each object, 0 if unknown. */
 struct shape shape_imagine(int ranks, const int ranks_in[LEVELS], int cores);
 
+enum distance distance_between(const struct place *a, const struct place *b);
+
 /* "fabric", "switch", "host", "numa" or "cache". */
 const char *distance_name(enum distance distance);

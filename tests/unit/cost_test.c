@@ -41,7 +41,7 @@ static double formula_over_steps(struct claim *claim, const struct term *term)
 static void compare_algorithm(struct claim *claim, double slack)
 {
     for (const struct term *term = terms; term < terms + count_of(terms); term++) {
-        if (term->reduce_mb_s != FREE && !collective_reduces(claim->kind))
+        if (term->reduce_mb_s != FREE && !kind_has(claim->kind, HAS_OP))
             continue;
         for (claim->units = 1024; claim->units <= MIB / 8; claim->units *= 128) {
             const double ratio = formula_over_steps(claim, term);

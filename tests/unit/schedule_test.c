@@ -70,7 +70,7 @@ static bool pick_form(struct claim *claim, int form)
     const struct model model = {claim->topology->shape, claim->tuning,
                                 .commutative = claim->commutative};
     return algorithm_can(&model, claim->kind, claim->algorithm) &&
-           (claim->commutative || collective_reduces(claim->kind)) &&
+           (claim->commutative || kind_has(claim->kind, HAS_OP)) &&
            (!claim->in_place || claim->kind > COLLECTIVE_BCAST);
 }
 
@@ -82,7 +82,7 @@ static bool is_quadratic(const struct claim *claim)
         return true;
     return claim->algorithm == ALGORITHM_RING || claim->algorithm == ALGORITHM_PAIRWISE ||
            claim->algorithm == ALGORITHM_MESH || claim->algorithm == ALGORITHM_SCATTER_ALLGATHER ||
-           (claim->algorithm == ALGORITHM_LINEAR && !collective_has_root(claim->kind)) ||
+           (claim->algorithm == ALGORITHM_LINEAR && !kind_has(claim->kind, HAS_ROOT)) ||
            (claim->algorithm == ALGORITHM_LEVELS && claim->kind == COLLECTIVE_ALLGATHER);
 }
 
@@ -102,7 +102,7 @@ static void for_each_algorithm(int ranks, enum placement placement, void (*test)
 
 static void prove_every_case(struct claim *claim)
 {
-    const bool rooted = collective_has_root(claim->kind) || claim->kind == COLLECTIVE_BARRIER;
+    const bool rooted = kind_has(claim->kind, HAS_ROOT) || claim->kind == COLLECTIVE_BARRIER;
 
     for (claim->root = 0; claim->root < (rooted ? claim->topology->shape.ranks : 1); claim->root++)
         for (int form = 0; form < FORMS; form++)
@@ -177,7 +177,7 @@ static void prove_between(const struct topology *first, const struct topology *s
     for (enum collective_kind kind = 0; kind < COLLECTIVE_SCAN; kind++) {
         struct claim claim = {kind, ALGORITHM_LINEAR, first, second, .tuning = &tuning_defaults};
         for (claim.root = 0; claim.root < first->shape.ranks + second->shape.ranks; claim.root++) {
-            claim.commutative = !collective_reduces(kind) || claim.root % 2;
+            claim.commutative = !kind_has(kind, HAS_OP) || claim.root % 2;
             pick_size(&claim, random_int(SIZE_CLASSES));
             require(&claim);
         }

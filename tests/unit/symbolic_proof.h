@@ -2,6 +2,7 @@
 #pragma once
 
 #include "symbolic_job.h"
+#include "traits.h"
 
 struct claim {
     enum collective_kind kind;
@@ -129,7 +130,7 @@ static inline void gets(struct proof *p, enum phase phase, int rank, struct span
 
 static inline enum stream input_of(const struct proof *p, int rank)
 {
-    const bool may = !collective_has_root(p->claim->kind) || rank == p->claim->root;
+    const bool may = !kind_has(p->claim->kind, HAS_ROOT) || rank == p->claim->root;
 
     return p->claim->in_place && may ? STREAM_OUTPUT : STREAM_INPUT;
 }
@@ -228,7 +229,7 @@ static inline void describe(struct proof *p, enum phase phase, int rank)
         describe_scatter(p, phase, rank);
     else if (is_kind(p, COLLECTIVE_ALLTOALL))
         describe_alltoall(p, phase, rank);
-    else if (collective_reduces(kind))
+    else if (kind_has(kind, HAS_OP))
         describe_reduction(p, phase, rank);
 }
 
@@ -250,7 +251,7 @@ static inline void build_rank(struct proof *p, int rank)
     const int first = local ? actor->local_first : first_partner(p, rank);
     const int count = local ? actor->local_size : partner_count(p, rank);
     const bool has_sizes =
-        is_variable(claim->kind) && (!collective_has_root(claim->kind) || rank == claim->root);
+        is_variable(claim->kind) && (!kind_has(claim->kind, HAS_ROOT) || rank == claim->root);
     const struct collective_call call = {
         .kind = claim->kind,
         .rank = rank - actor->local_first,
