@@ -25,7 +25,7 @@ struct entry {
 };
 
 static struct send_buffer *process_buffer;
-static struct list all_copies;
+static struct list all_copies = {&all_copies, &all_copies};
 
 static struct entry *oldest(const struct send_buffer *buffer)
 {
@@ -103,8 +103,8 @@ void send_buffer_free(struct send_buffer *buffer)
 
 void send_buffers_close(void)
 {
-    while (all_copies.next && !list_is_empty(&all_copies))
-        copy_sent(&container_of(all_copies.next, struct entry, among_all)->message.request);
+    list_for_each (node, &all_copies)
+        copy_sent(&container_of(node, struct entry, among_all)->message.request);
     free(process_buffer);
     process_buffer = NULL;
 }
@@ -160,8 +160,6 @@ static int attach_to(struct send_buffer **slot, void *address, size_t bytes)
 {
     if (is_attached(*slot))
         return refuse(MPI_ERR_BUFFER, "a buffer is attached already; detach it first");
-    if (!all_copies.next)
-        list_init(&all_copies);
     if (!*slot) {
         *slot = must_calloc(1, sizeof **slot);
         list_init(&(*slot)->queue);
