@@ -1,0 +1,66 @@
+/* Making, using and freeing windows again and again leaves memory, shared memory too, flat. */
+// ranks: 2
+// stages: shm strict
+#include "windows.h"
+
+#include <stdio.h>
+
+enum { BYTES = 8192, SLACK_PAGES = 64 };
+
+static long resident_pages(void)
+{
+    char line[128];
+    FILE *file = fopen("/proc/self/statm", "r");
+
+    CHECK(file && fgets(line, sizeof line, file));
+    fclose(file);
+    return strtol(line + strcspn(line, " "), NULL, 10);
+}
+
+static int lowest_free_descriptor(void)
+{
+    FILE *file = fopen("/dev/null", "r");
+
+    CHECK(file);
+    const int descriptor = fileno(file);
+    fclose(file);
+    return descriptor;
+}
+
+static void cycle(size_t round)
+{
+    struct exposed window = expose((enum flavour)(round % FLAVOURS), BYTES);
+    const int next = (window.rank + 1) % window.size;
+    const int value = (int)round;
+    int seen = -1;
+    MPI_Request request;
+
+    CHECK_MPI(MPI_Win_lock_all(0, window.win));
+    CHECK_MPI(MPI_Accumulate(&value, 1, MPI_INT, next, window.starts[next], 1, MPI_INT, MPI_SUM,
+                             window.win));
+    CHECK_MPI(MPI_Win_flush(next, window.win));
+    CHECK_MPI(MPI_Rget(&seen, 1, MPI_INT, next, window.starts[next], 1, MPI_INT, window.win, &request));
+    CHECK_MPI(MPI_Wait(&request, MPI_STATUS_IGNORE));
+    CHECK_MPI(MPI_Win_unlock_all(window.win));
+    CHECK_EQUAL(seen, value);
+    withdraw(&window);
+}
+
+int main(void)
+{
+    const bool emulated = getenv("ADVERB_TRANSPORT") != NULL;
+    const size_t rounds = test_effort(600, 3000, 1000000) / (emulated ? 10 : 1);
+
+    world_join(MPI_THREAD_SINGLE);
+    for (size_t round = 0; round < 300; round++)
+        cycle(round);
+
+    const long pages = resident_pages();
+    const int descriptor = lowest_free_descriptor();
+    for (size_t round = 0; round < rounds; round++)
+        cycle(round);
+    CHECK(resident_pages() <= pages + SLACK_PAGES);
+    CHECK_EQUAL(lowest_free_descriptor(), descriptor);
+    CHECK_MPI(MPI_Finalize());
+    return 0;
+}
