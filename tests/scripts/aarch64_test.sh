@@ -14,5 +14,7 @@ PKG_CONFIG_LIBDIR=$(pkg-config --variable pc_path pkg-config) \
     "-DCMAKE_C_FLAGS=-idirafter /usr/include/$(cc -dumpmachine)"
 mapfile -t objects < <(ninja -t targets all | grep -v '^tests/' | grep -oE '^[^:]*\.c\.o')
 ((${#objects[@]} > 50)) || fail "found only ${#objects[@]} objects"
-ninja --quiet "${objects[@]}"
+mapfile -t generated < <(ninja -t targets all | grep -oP '^[^/][^:]*\.c(?=: CUSTOM_COMMAND)')
+ninja -t commands -s "${generated[@]}" | sh -e
+ninja -t commands -s "${objects[@]}" | xargs -d '\n' -n 1 -P "$(nproc)" sh -c
 expect_output AArch64 readelf -h "${objects[0]}"
