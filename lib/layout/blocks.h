@@ -1,4 +1,4 @@
-/* The innermost loops of packing: equal runs of bytes, evenly spaced on both sides. */
+/* The innermost loops of packing: equal runs of bytes. */
 #pragma once
 
 #include "cursor.h"
@@ -10,6 +10,10 @@ struct row {
 };
 
 void copy_blocks(struct row to, struct row from, size_t count, size_t bytes);
+
+/* Between packed blocks of 4, 8 or 16 bytes and their places, which count from base. */
+void gather_blocks(char *to, const char *base, const uint32_t *places, size_t count, size_t bytes);
+void scatter_blocks(char *base, const uint32_t *places, const char *from, size_t count, size_t bytes);
 
 /* A run of between `part` and twice as many bytes, as two moves that may overlap. */
 ADV_INLINE void copy_ends(char *to, const char *from, size_t bytes, size_t part)

@@ -8,6 +8,9 @@
 /* A lone element with no more pieces than this is copied into its parent, which saves a level. */
 enum { INLINED_PIECES_MAX = 8 };
 
+/* Beyond this, going through the pieces is as fast as going through places. */
+enum { PLACES_PER_PIECE_MAX = 8 };
+
 adv_result layout_too_large(void)
 {
     return error_set(ADV_ERR_ARGUMENT, "a size, offset or extent would exceed 2^60 bytes");
@@ -144,6 +147,34 @@ static void summarize(adv_layout *layout, struct piece *pieces)
     layout->dense = !runs || (layout->solid && layout->extent == (ptrdiff_t)layout->size);
 }
 
+/* The size of the blocks that a layout's places would stand for, or 0 if it should have none. */
+static size_t place_bytes(const adv_layout *layout)
+{
+    size_t lengths = 16;
+
+    if (layout->piece_count <= INLINED_PIECES_MAX || layout->depth || layout->true_extent > UINT32_MAX)
+        return 0;
+    for (size_t i = 0; i < layout->piece_count; i++)
+        lengths |= layout->pieces[i].bytes;
+    const size_t bytes = lengths & -lengths;
+    return bytes >= 4 && layout->size / bytes <= PLACES_PER_PIECE_MAX * layout->piece_count ? bytes : 0;
+}
+
+/* They only save time, so a layout does without them if memory is short. */
+static void list_places(adv_layout *layout)
+{
+    const size_t bytes = layout->place_bytes = place_bytes(layout);
+    uint32_t *place = layout->places = bytes ? calloc(layout->size / bytes, sizeof *place) : NULL;
+
+    for (size_t p = 0; place && p < layout->piece_count; p++) {
+        const struct piece *piece = &layout->pieces[p];
+
+        for (size_t i = 0; i < piece->count; i++)
+            for (size_t at = 0; at < piece->bytes; at += bytes)
+                *place++ = (uint32_t)(piece->offset + (ptrdiff_t)i * piece->stride - layout->true_lower + (ptrdiff_t)at);
+    }
+}
+
 adv_result builder_finish(struct builder *builder, const adv_layout *model,
                           const adv_layout **result)
 {
@@ -167,11 +198,13 @@ adv_result builder_finish(struct builder *builder, const adv_layout *model,
     if (layout->depth > LAYOUT_DEPTH_MAX)
         builder->result =
             error_set(ADV_ERR_ARGUMENT, "the nesting would be more than %d deep", LAYOUT_DEPTH_MAX);
-    if (builder->result)
+    if (builder->result) {
         layout_release(layout);
-    else
-        *result = layout;
-    return builder->result;
+        return builder->result;
+    }
+    list_places(layout);
+    *result = layout;
+    return ADV_OK;
 }
 
 /* Holders see a layout as constant; its count of references is the one thing that changes. */
@@ -198,5 +231,6 @@ void layout_release(const adv_layout *layout)
     for (size_t i = 0; i < own->piece_count; i++)
         layout_release(own->pieces[i].inner);
     free((void *)(uintptr_t)own->pieces);
+    free(own->places);
     free(own);
 }

@@ -33,6 +33,11 @@ struct adv_layout {
     atomic_size_t references;
     size_t piece_count;
     const struct piece *pieces;
+
+    /* An irregular list of short runs is copied without a branch for each: its stream is cut into
+     * blocks of place_bytes, and these are their distances from true_lower. Otherwise null. */
+    uint32_t *places;
+    size_t place_bytes;
 };
 
 extern const adv_layout layout_elements[ADV_ELEMENT_MIXED];

@@ -4,12 +4,9 @@
 
 enum direction { PACK, UNPACK };
 
-/*
- * An array of elements with few runs is copied a field at a time across a tile of elements, so that
- * the size of a run is looked at once per tile. Elements that interleave, like the columns of a
- * matrix, are copied likewise, so that each cache line is fetched once.
- */
-enum { FEW_RUNS = 16, TILE_BYTES = 8 * KIB, TILE_MIN = 4, INTERLEAVED_TILE = 8 };
+/* An array of elements with few runs is copied a field at a time across a tile of elements, so that
+ * the size of a run is looked at once per tile. */
+enum { FEW_RUNS = 16, TILE_BYTES = 8 * KIB, TILE_MIN = 4 };
 
 ADV_INLINE void move_run(enum direction direction, char *memory, char *stream, size_t bytes)
 {
@@ -52,9 +49,7 @@ static size_t tile_length(const struct piece *piece)
 {
     const size_t distance = (size_t)(piece->stride < 0 ? -piece->stride : piece->stride);
 
-    if (piece->inner->runs <= FEW_RUNS)
-        return TILE_BYTES / max_size(piece->bytes, min_size(distance, 2 * (size_t)CACHE_LINE));
-    return distance <= CACHE_LINE / TILE_MIN ? INTERLEAVED_TILE : 1;
+    return TILE_BYTES / max_size(piece->bytes, min_size(distance, 2 * (size_t)CACHE_LINE));
 }
 
 static void move_element(enum direction direction, const adv_layout *layout, const char *base,
@@ -71,7 +66,7 @@ static void move_blocks(enum direction direction, const struct piece *piece, cha
         move_runs(direction, in_memory, in_stream, count, piece->bytes);
         return;
     }
-    const size_t tile = count < TILE_MIN ? 1 : tile_length(piece);
+    const size_t tile = count < TILE_MIN || piece->inner->runs > FEW_RUNS ? 1 : tile_length(piece);
     while (count) {
         size_t taken = min_size(tile, count);
 
@@ -137,12 +132,39 @@ ADV_INLINE void move_whole_piece(enum direction direction, const struct piece *p
         move_run(direction, second, stream + bytes, bytes);
 }
 
+/* The same as below, for a layout that has places. */
+static void move_places(enum direction direction, const adv_layout *layout, const char *base,
+                        size_t offset, char *stream, size_t bytes)
+{
+    const size_t unit = layout->place_bytes, skipped = offset % unit;
+    const uint32_t *places = layout->places + offset / unit;
+    char *lowest = address_at(base, layout->true_lower);
+
+    if (skipped) {
+        const size_t head = min_size(bytes, unit - skipped);
+
+        move_run(direction, lowest + *places++ + skipped, stream, head);
+        stream += head;
+        bytes -= head;
+    }
+    const size_t whole = bytes / unit, tail = bytes % unit;
+    if (direction == PACK)
+        gather_blocks(stream, lowest, places, whole, unit);
+    else
+        scatter_blocks(lowest, places, stream, whole, unit);
+    if (tail)
+        move_run(direction, lowest + places[whole], stream + bytes - tail, tail);
+}
+
 /* Bytes [offset, offset + bytes) of one element's stream. */
 static void move_element(enum direction direction, const adv_layout *layout, const char *base,
                          size_t offset, char *stream, size_t bytes)
 {
+    if (layout->places) {
+        move_places(direction, layout, base, offset, stream, bytes);
+        return;
+    }
     const struct piece *piece = piece_at(layout, offset);
-
     for (size_t skipped = offset - piece->start; bytes; piece++, skipped = 0) {
         size_t length = piece->count * piece->bytes - skipped;
 

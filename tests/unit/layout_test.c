@@ -89,7 +89,7 @@ static adv_field read_field(const void *list, size_t index)
 /* Fields often touch or keep a step, so that the builder has something to merge. */
 static struct model random_listed(const struct model parts[2])
 {
-    adv_field fields[24];
+    adv_field fields[40];
     const size_t wanted = (size_t)between(0, between(0, 1) ? 4 : count_of(fields));
     const ptrdiff_t gap = between(0, 2) * 8;
     struct model model = {0};
