@@ -45,6 +45,8 @@ static inline bool cursor_open(struct cursor *cursor, adv_data data)
 /* The same as below, for a layout that is not null. */
 void layout_pack(const struct cursor *from, size_t offset, char *to, size_t bytes);
 void layout_unpack(const struct cursor *to, size_t offset, const char *from, size_t bytes);
+void layout_pack_shared(const struct cursor *from, size_t offset, char *to, size_t bytes);
+void layout_unpack_shared(const struct cursor *to, size_t offset, const char *from, size_t bytes);
 
 /* Copies stream bytes [offset, offset + bytes) out of the buffer. */
 static inline void cursor_pack(const struct cursor *from, size_t offset, char *to, size_t bytes)
@@ -63,6 +65,25 @@ static inline void cursor_unpack(const struct cursor *to, size_t offset, const c
         layout_unpack(to, offset, from, bytes);
     else if (bytes)
         memcpy(to->base + offset, from, bytes);
+}
+
+/* The same two, faster where another core uses the packed bytes too: in a ring or a slot. */
+static inline void cursor_pack_shared(const struct cursor *from, size_t offset, char *to,
+                                      size_t bytes)
+{
+    if (from->layout)
+        layout_pack_shared(from, offset, to, bytes);
+    else
+        cursor_pack(from, offset, to, bytes);
+}
+
+static inline void cursor_unpack_shared(const struct cursor *to, size_t offset, const char *from,
+                                        size_t bytes)
+{
+    if (to->layout)
+        layout_unpack_shared(to, offset, from, bytes);
+    else
+        cursor_unpack(to, offset, from, bytes);
 }
 
 /* Copies `bytes` of one stream to another. The buffers do not overlap. */

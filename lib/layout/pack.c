@@ -221,3 +221,43 @@ void cursor_copy(const struct cursor *to, size_t to_offset, const struct cursor 
         layout_unpack(to, to_offset + done, packed, length);
     }
 }
+
+/*
+ * A block copy takes another core's lines without fetching them, and reads them in bulk; short
+ * loads and stores wait for each line. So short runs go through a stage in this core's cache.
+ */
+enum { STAGE_BYTES = 32 * KIB, BLOCK_COPY_MIN = 2 * KIB };
+
+static bool needs_stage(const adv_layout *layout, size_t bytes)
+{
+    return bytes >= BLOCK_COPY_MIN && layout->size / layout->runs < BLOCK_COPY_MIN;
+}
+
+static ADV_NOINLINE void move_staged(enum direction direction, const struct cursor *cursor,
+                                     size_t offset, char *stream, size_t bytes)
+{
+    _Alignas(CACHE_LINE) char stage[STAGE_BYTES];
+
+    for (size_t done = 0; done < bytes; done += sizeof stage) {
+        size_t length = min_size(sizeof stage, bytes - done);
+
+        /* Hides the bound, from which a compiler would make a copy loop of its own. */
+        __asm__("" : "+r"(length));
+        if (direction == UNPACK)
+            memcpy(stage, stream + done, length);
+        move(direction, cursor, offset + done, stage, length);
+        if (direction == PACK)
+            memcpy(stream + done, stage, length);
+    }
+}
+
+void layout_pack_shared(const struct cursor *from, size_t offset, char *to, size_t bytes)
+{
+    (needs_stage(from->layout, bytes) ? move_staged : move)(PACK, from, offset, to, bytes);
+}
+
+void layout_unpack_shared(const struct cursor *to, size_t offset, const char *from, size_t bytes)
+{
+    (needs_stage(to->layout, bytes) ? move_staged : move)(UNPACK, to, offset, address_at(from, 0),
+                                                          bytes);
+}

@@ -213,7 +213,8 @@ static void check_packed(const struct sample *sample, const struct cursor *curso
     char *packed = must_alloc(sample->bytes + 1);
 
     packed[sample->bytes] = '#';
-    cursor_pack(cursor, sample->offset, packed, sample->bytes);
+    (between(0, 1) ? cursor_pack : cursor_pack_shared)(cursor, sample->offset, packed,
+                                                       sample->bytes);
     for (size_t i = 0; i < sample->bytes; i++)
         CHECK(packed[i] == *byte_of(sample, i));
     assert_int_equal(packed[sample->bytes], '#');
@@ -234,7 +235,8 @@ static void check_unpack(const struct sample *sample)
     memcpy(expected, sample->memory, sample->memory_bytes);
     for (size_t i = 0; i < sample->bytes; i++)
         packed[i] = expected[byte_of(sample, i) - sample->memory] = (char)~*byte_of(sample, i);
-    cursor_unpack(&sample->cursor, sample->offset, packed, sample->bytes);
+    (between(0, 1) ? cursor_unpack : cursor_unpack_shared)(&sample->cursor, sample->offset, packed,
+                                                           sample->bytes);
     assert_memory_equal(sample->memory, expected, sample->memory_bytes);
     free(packed);
     free(expected);
