@@ -19,7 +19,7 @@ struct destination {
     MPI_Datatype type;
 };
 
-/* A call's arguments; what it does not have is zero. */
+/* A call's arguments; a buffer that it does not have is ignored. */
 struct arguments {
     enum access_kind kind;
     struct buffer source, result;
@@ -89,11 +89,16 @@ static int open_access(struct access *access, struct reduction *reduction,
     const enum access_kind kind = call->kind;
     int error = MPI_SUCCESS;
 
+    /* Field by field: compilers clear the whole with an instruction that is slow to start. */
+    access->kind = kind;
+    access->source = access->result = cursor_of_bytes(NULL, 0);
+    access->expected = call->expected;
+    access->reduction = NULL;
     if (kind != ACCESS_PUT && kind != ACCESS_GET) {
         error = open_reduction(reduction, call);
         access->reduction = reduction;
     }
-    if (!error && kind != ACCESS_GET && call->op != MPI_NO_OP)
+    if (!error && call->op != MPI_NO_OP)
         error = open_buffer(&access->source, &call->source, access->reduction);
     if (!error && kind != ACCESS_PUT && kind != ACCESS_ACCUMULATE)
         error = open_buffer(&access->result, &call->result, access->reduction);
@@ -103,7 +108,7 @@ static int open_access(struct access *access, struct reduction *reduction,
 static int start(const struct arguments *call, MPI_Win handle, MPI_Request *request,
                  const char *name)
 {
-    struct access access = {.kind = call->kind, .expected = call->expected};
+    struct access access;
     struct reduction reduction;
     struct win *win;
     adv_request *operation = NULL;
@@ -178,7 +183,7 @@ ADV_INLINE int put(struct buffer source, struct destination place, MPI_Win handl
                window_try_put(window, place.rank, place.displacement, source.address,
                               bytes_of(place))))
         return finished(request);
-    return access_any(&(struct arguments){ACCESS_PUT, .source = source, .place = place}, handle,
+    return access_any(&(struct arguments){ACCESS_PUT, source, source, place, .op = MPI_REPLACE}, handle,
                       request, name);
 }
 
@@ -191,7 +196,7 @@ ADV_INLINE int get(struct buffer result, struct destination place, MPI_Win handl
                window_try_get(window, place.rank, place.displacement, address_at(result.address, 0),
                               bytes_of(place))))
         return finished(request);
-    return access_any(&(struct arguments){ACCESS_GET, .result = result, .place = place}, handle,
+    return access_any(&(struct arguments){ACCESS_GET, result, result, place, .op = MPI_NO_OP}, handle,
                       request, name);
 }
 

@@ -6,9 +6,9 @@
 
 enum {
     /* A shorter put or get to a neighbour is quicker as a command than as a system call. */
-    COPY_MIN = 2 * KIB,
+    COPY_MIN = 8 * KIB,
 
-    /* Shorter runs of a layout are not worth a transfer each. */
+    /* Shorter runs of a layout are not worth an RDMA operation each. */
     RUN_MIN = 4 * KIB,
 };
 
@@ -81,20 +81,20 @@ static struct iovec next_run(const struct cursor *place, size_t offset)
 static adv_result locate_in_part(struct errand *errand, struct area *area)
 {
     struct target *target = errand->target;
-    struct cursor *place = &errand->access.place;
+    struct cursor *place = &errand->access->place;
     const struct iovec span = span_of(place);
     ptrdiff_t start, lowest;
 
     if (unlikely(!target->unit))
         target_learn(target);
     *area = target->part;
-    if (__builtin_mul_overflow(errand->access.displacement, target->unit, &start) ||
+    if (__builtin_mul_overflow(errand->access->displacement, target->unit, &start) ||
         __builtin_add_overflow(start, (intptr_t)span.iov_base, &lowest) ||
         !holds(area, (struct iovec){(char *)(area->address + (size_t)lowest), span.iov_len}))
         return error_set(ADV_ERR_RANGE,
                          "%zu bytes at displacement %td, in units of %zu, do not lie within the "
                          "%zu bytes that rank %d has in the window",
-                         span.iov_len, errand->access.displacement, target->unit, area->bytes,
+                         span.iov_len, errand->access->displacement, target->unit, area->bytes,
                          target->rank);
     place->base = address_at(place->base, (ptrdiff_t)(area->address + (size_t)start));
     return ADV_OK;
@@ -103,9 +103,9 @@ static adv_result locate_in_part(struct errand *errand, struct area *area)
 /* A place that is spread over several areas gives an empty one. */
 static adv_result locate_in_attached(struct errand *errand, struct area *area)
 {
-    struct cursor *place = &errand->access.place;
+    struct cursor *place = &errand->access->place;
 
-    place->base = address_at(place->base, errand->access.displacement);
+    place->base = address_at(place->base, errand->access->displacement);
 
     const struct iovec span = span_of(place);
     if (target_find_area(errand->target, (uintptr_t)span.iov_base, area) && holds(area, span))
@@ -141,7 +141,7 @@ static char *mapping_of(const struct target *target, const struct area *area)
 static void update_mapped(const struct errand *errand, const struct cursor *place, size_t offset,
                           size_t end)
 {
-    const struct access *access = &errand->access;
+    const struct access *access = errand->access;
     const size_t step = GUARDED_MAX - GUARDED_MAX % access->reduction->unit;
     char *scratch = errand->target->window->engine->windows->scratch;
 
@@ -170,33 +170,35 @@ static void update_mapped(const struct errand *errand, const struct cursor *plac
 /* Does the access to stream bytes [offset, end), without the adapter's atomics or a transfer. */
 static void deliver(const struct errand *errand, const struct area *area, size_t offset, size_t end)
 {
-    const struct access *access = &errand->access;
+    const struct access *access = errand->access;
     struct target *target = errand->target;
     char *mapping = mapping_of(target, area);
-    struct cursor place = access->place;
 
     if (!mapping) {
         while (offset < end)
             offset += batch_add(errand, offset, end - offset);
         return;
     }
-    place.base = address_at(mapping, (ptrdiff_t)((uintptr_t)place.base - area->address));
-    if (access->kind == ACCESS_PUT) {
-        cursor_copy(&place, offset, &access->source, offset, end - offset);
-    } else if (access->kind == ACCESS_GET) {
-        cursor_copy(&access->result, offset, &place, offset, end - offset);
-    } else {
+
+    const struct cursor place = {
+        address_at(mapping, (ptrdiff_t)((uintptr_t)access->place.base - area->address)),
+        access->place.bytes, access->place.layout};
+    if (access->reduction) {
         /* Accumulates keep their order, also after one that was spread over several areas. */
         if (target->open_batch || target->sent_count)
             operations_await(target->window, target, COMPLETE_THERE);
         update_mapped(errand, &place, offset, end);
+    } else if (access->kind == ACCESS_PUT) {
+        cursor_copy(&place, offset, &access->source, offset, end - offset);
+    } else {
+        cursor_copy(&access->result, offset, &place, offset, end - offset);
     }
 }
 
 static void transfer_runs(const struct errand *errand, const struct area *area)
 {
-    const struct cursor *place = &errand->access.place;
-    const size_t shortest = place->layout ? RUN_MIN : errand->target->control ? COPY_MIN : 0;
+    const struct cursor *place = &errand->access->place;
+    const size_t shortest = errand->target->control ? COPY_MIN : place->layout ? RUN_MIN : 0;
 
     for (size_t offset = 0, taken; offset < place->bytes; offset += taken) {
         const struct iovec run = next_run(place, offset);
@@ -216,7 +218,7 @@ static void transfer_runs(const struct errand *errand, const struct area *area)
 /* Whether a word is aligned is the same for every rank, so each word has one mechanism. */
 static void update_words(const struct errand *errand, const struct area *area)
 {
-    const struct cursor *place = &errand->access.place;
+    const struct cursor *place = &errand->access->place;
 
     operations_await(errand->target->window, errand->target, COMPLETE_THERE);
     for (size_t offset = 0; offset < place->bytes; offset += sizeof(uint64_t)) {
@@ -232,7 +234,7 @@ static void update_words(const struct errand *errand, const struct area *area)
 static void dispatch(const struct errand *errand, const struct area *area)
 {
     const struct target *target = errand->target;
-    const struct reduction *reduction = errand->access.reduction;
+    const struct reduction *reduction = errand->access->reduction;
 
     if (reduction && target->window->adapter_atomics &&
         (reduction->layout->element == ADV_ELEMENT_INT64 ||
@@ -242,7 +244,7 @@ static void dispatch(const struct errand *errand, const struct area *area)
              (target->control ? target->window->copies : area->pinned))
         transfer_runs(errand, area);
     else
-        deliver(errand, area, 0, errand->access.place.bytes);
+        deliver(errand, area, 0, errand->access->place.bytes);
 }
 
 static void dispatch_with_request(struct errand *errand, const struct area *area,
@@ -261,7 +263,7 @@ static void dispatch_with_request(struct errand *errand, const struct area *area
         *request = made;
 }
 
-adv_result window_access(adv_window *window, const struct access *access, adv_request **request)
+adv_result window_access(adv_window *window, struct access *access, adv_request **request)
 {
     adv_result result = window_check_rank(window, access->rank);
 
@@ -270,7 +272,7 @@ adv_result window_access(adv_window *window, const struct access *access, adv_re
     if (unlikely(result != ADV_OK))
         return result;
 
-    struct errand errand = {.target = window_target(window, access->rank), .access = *access};
+    struct errand errand = {.target = window_target(window, access->rank), .access = access};
     const size_t bytes = has_source(access) ? access->source.bytes : access->place.bytes;
     struct area area;
 
@@ -285,7 +287,7 @@ adv_result window_access(adv_window *window, const struct access *access, adv_re
         *request = NULL;
     if (!bytes)
         return ADV_OK;
-    errand.access.place.bytes = bytes;
+    access->place.bytes = bytes;
     if (request)
         dispatch_with_request(&errand, &area, request);
     else

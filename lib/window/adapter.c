@@ -66,7 +66,7 @@ static uint64_t combine(const struct target *target, uint64_t address, reduce_ke
 
 void adapter_update(const struct errand *errand, size_t offset, uint64_t address)
 {
-    const struct access *access = &errand->access;
+    const struct access *access = errand->access;
     const adv_op_kind op = access->reduction->op.kind;
     uint64_t operand = 0, expected, old;
 

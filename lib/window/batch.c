@@ -15,18 +15,20 @@ enum {
     FETCHES_MAX = 64,
     RUNS_MAX = UINT8_MAX, /* In one command. */
 
-    /* From here on a neighbour reads an operand from the origin's buffer, in one copy. */
-    REFER_MIN = 16 * KIB,
+    /* A longer batch is copied out first: one memcpy() fetches another core's lines faster than
+     * the commands would, one by one. */
+    IN_PLACE_MAX = 256,
 
-    /* How long a neighbour has to start on a batch, and how much longer for each run in it. */
+    /* How long a neighbour has to start on a batch, and how much longer for its runs and bytes. */
     PATIENCE_NS = 2000,
     RUN_PATIENCE_NS = 400,
+    BYTES_PER_NS = 4,
 
     /* Up to this many runs, copying them is quicker than waiting for a neighbour to get a core. */
     CROWDED_RUNS_MAX = 16,
 };
 
-/* Where fetched bytes go. An operand that is referred to has one of no bytes, for its request. */
+/* Where fetched bytes go. */
 struct fetch {
     struct cursor to;
     size_t offset, bytes;
@@ -142,7 +144,8 @@ static bool revoke_if_late(struct target *target)
     const bool late = oldest->deadline_ns && now_ns > oldest->deadline_ns;
 
     if (late || !oldest->deadline_ns)
-        oldest->deadline_ns = now_ns + PATIENCE_NS + oldest->run_count * RUN_PATIENCE_NS;
+        oldest->deadline_ns = now_ns + PATIENCE_NS + oldest->run_count * RUN_PATIENCE_NS +
+                              (oldest->bytes + oldest->fetched_bytes) / BYTES_PER_NS;
     if (!late || !claim(&target->control->claims[target->window->own_index], oldest->number,
                         target->last_batch))
         return false;
@@ -176,7 +179,12 @@ void batch_serve(adv_window *window, int rank, uint32_t number, const struct pac
     const struct runner runner = {window, rank, true};
     const int index = neighbour_index(window, rank);
     const bool runs = index < 0 || claim(&window->control->claims[index], number, number);
-    const size_t fetched = runs ? commands_run(&runner, packet->payload, packet->bytes) : 0;
+    const char *commands = packet->payload;
+
+    if (packet->bytes > IN_PLACE_MAX)
+        commands = memcpy(window->engine->windows->inbox, commands, packet->bytes);
+
+    const size_t fetched = runs ? commands_run(&runner, commands, packet->bytes) : 0;
 
     window_send(window, rank, PACKET_BATCH_REPLY, runs, window->engine->windows->reply, fetched);
 }
@@ -202,7 +210,8 @@ static struct batch *open_batch(struct target *target)
     struct windows *windows = target->window->engine->windows;
     struct batch *batch = pool_get(&windows->batches);
 
-    memset(batch, 0, offsetof(struct batch, fetches));
+    batch->deadline_ns = batch->bytes = batch->fetched_bytes = 0;
+    batch->fetch_count = batch->run_count = 0;
     operation_begin(&batch->operation, target);
     if (list_is_empty(&target->batching))
         list_append(&windows->batching, &target->batching);
@@ -211,12 +220,18 @@ static struct batch *open_batch(struct target *target)
     return batch;
 }
 
+static bool is_congested(const struct target *target)
+{
+    return target->sent_count >= SENT_MAX ||
+           (target->sent_count && peer_has_backlog(target_peer(target)));
+}
+
 static ADV_NOINLINE void await_replies(const struct target *target)
 {
     const struct awaited awaited = {target->window, "earlier accesses to", target->rank};
     struct waiter waiter = awaiting(&awaited);
 
-    while (target->sent_count >= SENT_MAX)
+    while (is_congested(target))
         waiter_step(&waiter);
     waiter_end(&waiter);
 }
@@ -227,7 +242,7 @@ static struct batch *batch_for(struct target *target, const struct command *comm
 {
     while (!target->open_batch || !has_room(target->open_batch, command, capacity)) {
         send_open(target);
-        if (target->sent_count >= SENT_MAX)
+        if (is_congested(target))
             await_replies(target);
         operations_make_room(target->window);
         if (!target->open_batch)
@@ -257,21 +272,15 @@ static struct command command_for(const struct access *access)
 static size_t cut(const struct errand *errand, size_t offset, size_t bytes, size_t capacity,
                   struct command *command, struct stripe *stripes)
 {
-    const struct access *access = &errand->access;
+    const struct access *access = errand->access;
     const size_t unit = access->reduction ? access->reduction->unit : 1;
-    size_t limit = capacity - sizeof *command - sizeof *stripes;
+    const size_t limit =
+        access->place.layout ? capacity / 2 : capacity - sizeof *command - sizeof *stripes;
 
-    if (access->place.layout) {
-        limit = capacity / 2;
-    } else if (access->kind == ACCESS_ACCUMULATE && bytes >= REFER_MIN && !access->source.layout &&
-               can_run_here(errand->target)) {
-        command->flags |= COMMAND_REFERS;
-        limit = GUARDED_MAX;
-    }
     if (bytes > limit)
         bytes = limit - limit % unit;
     if (!access->place.layout) {
-        *stripes = (struct stripe){.address = (uintptr_t)access->place.base + offset, .count = 1};
+        *stripes = (struct stripe){.address = (uintptr_t)access->place.base + offset, .length = (uint16_t)bytes, .count = 1};
         command->stripe_count = 1;
         command->bytes = (uint32_t)bytes;
         return 1;
@@ -294,25 +303,20 @@ static void write_operand(const struct access *access, size_t offset, const stru
 
     if (bytes % 8)
         memset(to + bytes - bytes % 8, 0, 8);
-    if (command->flags & COMMAND_REFERS) {
-        const uint64_t address = (uintptr_t)access->source.base + offset;
-
-        memcpy(to, &address, sizeof address);
-    } else if (bytes) {
+    if (bytes)
         cursor_pack(&access->source, offset, to, command->bytes);
-    }
     if (command->flags & COMMAND_COMPARES)
         memcpy(to + command->bytes, access->expected, command->bytes);
 }
 
-static void note_borrowing(struct batch *batch, const struct errand *errand, size_t offset,
-                           size_t fetched_bytes)
+static void note_fetch(struct batch *batch, const struct errand *errand, size_t offset,
+                           size_t bytes)
 {
     batch->fetches[batch->fetch_count++] =
-        (struct fetch){errand->access.result, offset, fetched_bytes, errand->request};
-    batch->fetched_bytes += fetched_bytes;
+        (struct fetch){errand->access->result, offset, bytes, errand->request};
+    batch->fetched_bytes += bytes;
     batch->operation.borrows = true;
-    layout_retain(errand->access.result.layout);
+    layout_retain(errand->access->result.layout);
     access_request_hold(errand->request);
 }
 
@@ -320,7 +324,7 @@ size_t batch_add(const struct errand *errand, size_t offset, size_t bytes)
 {
     struct target *target = errand->target;
     const size_t capacity = min_size(BATCH_BYTES, target_peer(target)->link->packet_max) & ~7U;
-    struct command command = command_for(&errand->access);
+    struct command command = command_for(errand->access);
     struct stripe stripes[RUNS_MAX];
     const size_t run_count = cut(errand, offset, bytes, capacity, &command, stripes);
     const size_t stripe_bytes = command.stripe_count * sizeof stripes[0];
@@ -329,14 +333,10 @@ size_t batch_add(const struct errand *errand, size_t offset, size_t bytes)
     char *to = batch->commands + batch->bytes;
     memcpy(to, &command, sizeof command);
     direct_copy(to + sizeof command, (const char *)stripes, stripe_bytes);
-    write_operand(&errand->access, offset, &command, to + sizeof command + stripe_bytes);
+    write_operand(errand->access, offset, &command, to + sizeof command + stripe_bytes);
     batch->bytes += command_size(&command);
     batch->run_count += run_count;
     if (command.flags & COMMAND_FETCHES)
-        note_borrowing(batch, errand, offset, command.bytes);
-    if (command.flags & COMMAND_REFERS) {
-        note_borrowing(batch, errand, offset, 0);
-        send_open(target); /* It is work enough for the target to start on. */
-    }
+        note_fetch(batch, errand, offset, command.bytes);
     return command.bytes;
 }

@@ -28,11 +28,6 @@ static const struct stripe *stripes_of(const struct command *command)
     return (const struct stripe *)(const void *)(command + 1);
 }
 
-static bool is_one_run(const struct command *command)
-{
-    return command->stripe_count == 1 && stripes_of(command)->count == 1;
-}
-
 static void copy_across(const struct runner *runner, enum transfer_kind kind, char *local,
                         uint64_t address, size_t bytes)
 {
@@ -49,11 +44,11 @@ static void copy_across(const struct runner *runner, enum transfer_kind kind, ch
 ADV_INLINE void exchange(const struct runner *runner, const struct command *command,
                          enum transfer_kind kind, char *packed)
 {
-    const bool whole = is_one_run(command), is_target = runner->is_target;
+    const bool is_target = runner->is_target;
 
     for (size_t i = 0; i < command->stripe_count; i++) {
         const struct stripe stripe = stripes_of(command)[i];
-        const size_t length = whole ? command->bytes : stripe.length;
+        const size_t length = stripe.length;
         char *place = (char *)(uintptr_t)stripe.address;
 
         for (size_t run = 0; run < stripe.count; run++) {
@@ -79,23 +74,6 @@ static void scatter(const struct runner *runner, const struct command *command, 
     exchange(runner, command, TRANSFER_WRITE, (char *)(uintptr_t)from);
 }
 
-/* The scratch space holds at most one thing: a target fetches only the operands of single runs,
- * which it combines in place. */
-static const char *operand_of(const struct runner *runner, const struct command *command)
-{
-    const char *operand = (const char *)(stripes_of(command) + command->stripe_count);
-    char *scratch = runner->window->engine->windows->scratch;
-    uint64_t address;
-
-    if (!(command->flags & COMMAND_REFERS))
-        return operand;
-    memcpy(&address, operand, sizeof address);
-    if (!runner->is_target)
-        return (const char *)(uintptr_t)address;
-    copy_across(runner, TRANSFER_READ, scratch, address, command->bytes);
-    return scratch;
-}
-
 /* `old` is what the command has fetched, or null. */
 static void combine(const struct runner *runner, const struct command *command, const char *old,
                     const char *operand)
@@ -103,7 +81,7 @@ static void combine(const struct runner *runner, const struct command *command, 
     reduce_kernel *kernel = reduce_kernel_for(command->op, command->element);
     char *scratch = runner->window->engine->windows->scratch;
 
-    if (runner->is_target && is_one_run(command)) {
+    if (runner->is_target && command->stripe_count == 1 && stripes_of(command)->count == 1) {
         char *place = (char *)(uintptr_t)stripes_of(command)->address;
 
         kernel(place, place, operand, command->bytes);
@@ -139,7 +117,7 @@ size_t commands_run(const struct runner *runner, const char *commands, size_t by
 
     for (size_t at = 0; at < bytes;) {
         const struct command *command = (const struct command *)(const void *)(commands + at);
-        const char *operand = operand_of(runner, command);
+        const char *operand = (const char *)(stripes_of(command) + command->stripe_count);
         const bool fetches = command->flags & COMMAND_FETCHES;
 
         if (command->flags & COMMAND_GUARDED)

@@ -7,13 +7,12 @@
 #include "window_inside.h"
 
 /* The most that a batch of commands, or what they fetch, may take. */
-enum { BATCH_BYTES = 8 * KIB };
+enum { BATCH_BYTES = 32 * KIB };
 
 enum command_flags {
     COMMAND_FETCHES = 1,  /* The old bytes are appended to the reply. */
     COMMAND_GUARDED = 2,  /* It is atomic against other guarded ones. */
     COMMAND_COMPARES = 4, /* The operand is followed by the value that it may replace. */
-    COMMAND_REFERS = 8,   /* The operand is an address in the origin, where the real one lies. */
 };
 
 /* A put replaces, and a get keeps and fetches. */
@@ -24,21 +23,20 @@ struct command {
     uint32_t bytes;
 };
 
-/* `count` runs of equal length at equal distances. A command's only run may be longer than
- * `length` can say; it has the command's bytes. */
+/* `count` runs of equal length at equal distances. */
 struct stripe {
     uint64_t address;
     int32_t stride;
     uint16_t length, count;
 };
 
+_Static_assert(BATCH_BYTES <= UINT16_MAX, "a stripe can say the length of any run");
+
 /* Describes runs in as few stripes, at most one each, and returns their number. */
 size_t stripes_from_runs(struct stripe *stripes, const struct iovec *runs, size_t count);
 
 static inline size_t command_operand_bytes(const struct command *command)
 {
-    if (command->flags & COMMAND_REFERS)
-        return sizeof(uint64_t);
     if (command->op == ADV_OP_KEEP)
         return 0;
     return command->flags & COMMAND_COMPARES ? 2 * command->bytes : command->bytes;

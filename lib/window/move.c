@@ -49,7 +49,7 @@ static bool prepare(struct move *move, const struct errand *errand)
 {
     struct transfer *transfer = &move->transfer;
     const bool puts = transfer->kind == TRANSFER_WRITE;
-    const struct cursor *buffer = puts ? &errand->access.source : &errand->access.result;
+    const struct cursor *buffer = puts ? &errand->access->source : &errand->access->result;
     const bool small = transfer->bytes <= sizeof move->small;
     const bool in_place = !buffer->layout && !(puts && small);
 
@@ -95,7 +95,7 @@ size_t move_start(const struct errand *errand, const struct area *area, size_t o
     move->transport = link->transport;
     move->offset = offset;
     move->transfer = (struct transfer){
-        .kind = errand->access.kind == ACCESS_PUT ? TRANSFER_WRITE : TRANSFER_READ,
+        .kind = errand->access->kind == ACCESS_PUT ? TRANSFER_WRITE : TRANSFER_READ,
         .peer_waits = true, /* Offering it a share costs little if it does not. */
         .bytes = bytes,
         .remote = target->control ? (struct remote_key){.address = area->address} : area->key,

@@ -102,7 +102,7 @@ struct windows *windows_of(struct engine *engine)
     *windows = (struct windows){.engine = engine,
                                 .handler = {take_packet},
                                 .task = {.advance = advance},
-                                .reply = must_alloc(BATCH_BYTES),
+                                .inbox = must_alloc(BATCH_BYTES), .reply = must_alloc(BATCH_BYTES),
                                 .scratch = must_alloc(GUARDED_MAX)};
     list_init(&windows->batching);
     list_init(&windows->proxying);
@@ -133,6 +133,7 @@ void windows_close(struct engine *engine)
     pool_destroy(&windows->moves);
     pool_destroy(&windows->requests);
     pool_destroy(&windows->remote_attempts);
+    free(windows->inbox);
     free(windows->reply);
     free(windows->scratch);
     free(windows);

@@ -62,8 +62,8 @@ struct access {
 adv_result window_check_elements(const struct reduction *reduction, const adv_layout *buffer);
 
 /* Starts an access. If request is not null it receives what completes when the caller's buffers
- * are free again, or null if they are already. */
-adv_result window_access(adv_window *window, const struct access *access, adv_request **request);
+ * are free again, or null if they are already. The access is used up. */
+adv_result window_access(adv_window *window, struct access *access, adv_request **request);
 
 /* `last`: no access follows. `first`: none came before. Collective. */
 adv_result window_fence(adv_window *window, bool first, bool last);

@@ -13,7 +13,8 @@ struct windows {
     struct list batching; /* Targets. */
     struct list proxying; /* Windows. */
     struct pool batches, moves, requests, remote_attempts;
-    char *reply, *scratch; /* For running commands: BATCH_BYTES and GUARDED_MAX. */
+    char *inbox, *reply; /* For commands and what they fetch; BATCH_BYTES each. */
+    char *scratch;       /* GUARDED_MAX bytes. */
 };
 
 /* window.c */
@@ -179,7 +180,7 @@ void access_request_drop(struct access_request *request);
 /* An access that has been checked. Its place has the target's own addresses. */
 struct errand {
     struct target *target;
-    struct access access;
+    struct access *access;
     struct access_request *request;
 };
 
