@@ -15,11 +15,10 @@ adv_result bootstrap_open(const adv_options *options, struct loop *loop,
 
 /* After the fence: joins the tree of service threads that carries liveness, abort and deadlock
  * checks. Does not wait for other ranks. */
-adv_result bootstrap_watch(struct directory *directory, struct activity_source *activity,
-                           struct bell *bell);
+adv_result bootstrap_watch(struct directory *directory, struct activity_source *activity);
 
 /* Announces that this rank is finalizing. The bell rings when all are. */
-void bootstrap_leave(struct directory *directory);
+void bootstrap_leave(struct directory *directory, struct bell *bell);
 bool bootstrap_all_left(const struct directory *directory);
 
 /* Stops reading activity and ringing the bell, signs off with the launcher, and frees. */

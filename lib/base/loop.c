@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
+#include <sys/stat.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
@@ -20,6 +21,14 @@ struct loop {
     pthread_mutex_t lock;
     pthread_t thread;
 };
+
+int process_thread_count(void)
+{
+    struct stat tasks;
+
+    /* The directory has a link for each thread, besides the usual two. */
+    return stat("/proc/self/task", &tasks) == 0 ? (int)tasks.st_nlink - 2 : 0;
+}
 
 void loop_lock(struct loop *loop)
 {

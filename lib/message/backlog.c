@@ -16,7 +16,7 @@ static void gather(char *to, const void *head, size_t head_bytes, const struct c
 {
     copy_payload(to, head, head_bytes);
     if (bytes)
-        cursor_pack(body, offset, to + head_bytes, bytes);
+        cursor_pack_shared(body, offset, to + head_bytes, bytes);
 }
 
 bool peer_try_packet(struct peer *peer, enum packet_kind kind, struct header header,

@@ -65,10 +65,11 @@ static adv_result join_job(struct engine *engine)
         result = open_verbs(engine, &engine->transports[TRANSPORT_VERBS]);
     if (result == ADV_OK)
         result = directory->ops->fence(directory);
+    /* Watching comes first: joining waits for other ranks, which may die. */
+    if (result == ADV_OK)
+        result = bootstrap_watch(directory, &engine->service.source);
     if (result == ADV_OK)
         result = shm_join(engine->shm);
-    if (result == ADV_OK)
-        result = bootstrap_watch(directory, &engine->service.source, &engine->shm->own->bell);
     if (result != ADV_OK)
         return result;
 
@@ -122,7 +123,7 @@ void engine_quiesce(struct engine *engine)
 
     while (!list_is_empty(&engine->busy_peers) || !engine_is_idle(engine))
         waiter_step(&waiter);
-    bootstrap_leave(engine->directory);
+    bootstrap_leave(engine->directory, engine->bell);
     while (!bootstrap_all_left(engine->directory))
         waiter_step(&waiter);
     waiter_end(&waiter);

@@ -29,7 +29,7 @@ ADV_INLINE void deliver_eager(struct message *message, struct peer *peer, uint64
     if (likely(!message->data.layout))
         copy_payload(message->data.base, payload, taken);
     else
-        layout_unpack(&message->data, 0, payload, taken);
+        layout_unpack_shared(&message->data, 0, payload, taken);
     credit_earn(peer, bytes);
     message_finish(message);
 }

@@ -186,7 +186,7 @@ void rendezvous_on_data(const struct packet *packet)
 {
     struct message *message = message_named(packet->header.scope);
 
-    cursor_unpack(&message->data, message->moved, packet->payload, packet->bytes);
+    cursor_unpack_shared(&message->data, message->moved, packet->payload, packet->bytes);
     message->moved += packet->bytes;
     if (message->moved == message->bytes)
         rendezvous_finish(message);

@@ -5,7 +5,6 @@
 #include "protocol.h"
 
 #include <stdio.h>
-#include <sys/stat.h>
 
 enum {
     TICK_NS = 1000 * 1000,
@@ -78,10 +77,8 @@ static bool is_only_application_thread(const struct engine *engine)
     const struct transport *verbs = engine->transports[TRANSPORT_VERBS];
     const int ours =
         1 + bootstrap_thread_count(engine->directory) + (verbs ? verbs_thread_count(verbs) : 0);
-    struct stat tasks;
 
-    /* The directory has a link for each thread, besides the usual two. */
-    return stat("/proc/self/task", &tasks) == 0 && (int)tasks.st_nlink - 2 == ours + 1;
+    return process_thread_count() == ours + 1;
 }
 
 static void begin_note(struct engine *engine, const struct waiter *waiter)
