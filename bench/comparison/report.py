@@ -113,13 +113,14 @@ def table(rows: list[Row]) -> str:
     return "\n".join("| " + " | ".join(pad(line)) + " |" for line in lines)
 
 
-def real_failures(samples: Samples) -> list[tuple[str, str, str]]:
-    return [
-        (library, key, reason)
-        for library, by_key in samples.failures.items()
-        for key, reason in by_key.items()
-        if reason != "unsupported" or library == "adverb"
-    ]
+def failure_lines(samples: Samples) -> list[str]:
+    """One for each library and reason. A peer that lacks a call is not worth one."""
+    found: dict[tuple[str, str], list[str]] = {}
+    for library, by_key in samples.failures.items():
+        for key, reason in by_key.items():
+            if reason != "unsupported" or library == "adverb":
+                found.setdefault((library, reason), []).append(key)
+    return [f"- {library}, {' '.join(keys)}: {reason}" for (library, reason), keys in found.items()]
 
 
 def markdown(rows: list[Row], samples: Samples, about: dict[str, str]) -> str:
@@ -130,8 +131,8 @@ def markdown(rows: list[Row], samples: Samples, about: dict[str, str]) -> str:
     )
     for title, members in sections(rows).items():
         parts += [f"### {title}", table(members), summary(members)]
-    if failures := real_failures(samples):
-        parts += ["### Not measured", "\n".join(f"- {l}, {k}: {r}" for l, k, r in failures)]
+    if failures := failure_lines(samples):
+        parts += ["### Not measured", "\n".join(failures)]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 

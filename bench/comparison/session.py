@@ -104,7 +104,7 @@ class Session:
                 if not over and not line.startswith("sample "):
                     noise.append(line)
             if cases and not wrong:
-                reason = "; ".join(noise[:2] + noise[2:][-1:]) or "ended early"
+                reason = "; ".join(noise[:1] + noise[1:][-1:]) or "ended early"
                 self.samples.fail(library.name, key_of(cases.pop(0).argument, ranks), reason)
 
     def run_limits(self, cases: list[Case]) -> None:

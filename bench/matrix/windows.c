@@ -9,7 +9,9 @@ static void open_window(struct trial *t)
         t->exposed = t->receive;
         MPI_Win_create(t->exposed, t->bytes, 1, MPI_INFO_NULL, WORLD, &t->window);
     } else {
-        MPI_Win_allocate(t->bytes, 1, MPI_INFO_NULL, WORLD, &t->exposed, &t->window);
+        /* MPICH 4.0 misplaces a window whose length is not a multiple of 16. */
+        MPI_Win_allocate((t->bytes + 63) / 64 * 64, 1, MPI_INFO_NULL, WORLD, &t->exposed,
+                         &t->window);
     }
 }
 

@@ -27,7 +27,7 @@ struct tree {
 /* Where part i of a range starts. The longer parts come first. */
 static int part_start(int lo, int hi, int parts, int i)
 {
-    return lo + (int)(((int64_t)(hi - lo) * i + parts - 1) / parts);
+    return i < parts ? lo + (int)(((int64_t)(hi - lo) * i + parts - 1) / parts) : hi;
 }
 
 static int part_holding(int lo, int hi, int parts, int member)
