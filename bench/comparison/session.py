@@ -193,6 +193,6 @@ class Session:
                     if self.is_wanted(library, case, 0, top_up=False):
                         progress(f"round {number} of {rounds}: {library.name}, {case.label}")
                         self.measure_footprint(library, case)
-        for _ in range(rounds):
+        for _ in range(2):
             self.run_round("matching placements", timed, top_up=True)
         progress("")

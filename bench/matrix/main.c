@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { BATCHES = 4, PAGE = 4096 };
+enum { BATCHES = 4, PAGE = 4096, HOPELESS_US = 500000 };
 
 static const char *const variant_names[] = {"fresh",   "alloc",    "nonblocking", "persistent",
                                             "created", "threaded", "native",      "fortran"};
@@ -155,7 +155,8 @@ static void take_steps(struct trial *t, long steps)
     }
 }
 
-static void checked_step(struct trial *t)
+/* Gives the step's time. */
+static double checked_step(struct trial *t)
 {
     t->seed += 1000003;
     for (size_t i = 0; i < t->doubles; i++) {
@@ -165,10 +166,14 @@ static void checked_step(struct trial *t)
     if (t->pattern->prepare)
         t->pattern->prepare(t);
     t->checking = true;
+
+    double us = -now_us();
     take_steps(t, 1);
+    us += now_us();
     t->checking = false;
     if (t->pattern->check)
         t->pattern->check(t);
+    return us;
 }
 
 /* Also lines the two ranks up. A library may need to be called until the other gets here. */
@@ -215,12 +220,17 @@ static void report(const struct trial *t, struct batch batch)
 static void time_case(struct harness *h, struct trial *t)
 {
     const double aim_us = h->budget_us / (BATCHES + 1);
+    const double first_us = checked_step(t);
+    struct batch batch = {.steps = 1};
 
-    checked_step(t);
-    MPI_Barrier(MPI_COMM_WORLD);
-
-    /* A library that needs milliseconds a call gets one more try, in case that was a hiccup. */
-    struct batch batch = time_batch(h, t, 1);
+    /* Crowded, a library that never yields can need seconds for one call. */
+    MPI_Allreduce(&first_us, &batch.us, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+    if (h->size > 2 && batch.us > HOPELESS_US) {
+        report(t, batch);
+        return;
+    }
+    /* One that needs milliseconds gets a second try, in case that was a hiccup. */
+    batch = time_batch(h, t, 1);
     if (batch.us > h->budget_us) {
         const struct batch again = batch.us < 4 * h->budget_us ? time_batch(h, t, 1) : batch;
         if (again.us > h->budget_us) {
