@@ -35,10 +35,29 @@ struct ring_in {
 /* The peer's ring that this rank writes. */
 struct ring_out {
     uint64_t address;
-    uint32_t mask, position;
-    uint32_t room;        /* In units; 0 without a ring. */
-    uint32_t quick_limit; /* Shorter payloads go inline; 0 without a ring. */
+    uint32_t key;
+    uint32_t mask; /* 0: none. */
+    uint32_t position;
+    uint32_t room; /* In units. */
 };
+
+/*
+ * Frames of one ring unit go out in runs. A run starts only if the ring has room in one piece for
+ * all of the lane's open batch. So within it, a send only steps a ready-made request's address on,
+ * and the books are done from that address when the run ends.
+ */
+struct run {
+    size_t limit;   /* Shorter payloads may join; 0 if there is no run. */
+    uint64_t start; /* The request's address when the run started: one unit before its first. */
+    uint64_t payload_bytes; /* Of all runs so far. */
+    struct ibv_sge buffer;
+    struct ibv_send_wr request;
+};
+
+static inline uint32_t run_length(const struct run *run)
+{
+    return (uint32_t)((run->request.wr.rdma.remote_addr - run->start) / RING_UNIT);
+}
 
 struct connection {
     struct link link;
@@ -50,10 +69,8 @@ struct connection {
     struct frame *shown;
     struct frame *building; /* Between reserve and commit. */
 
-    /* A small packet to a busy peer fills in only a length and an address. */
-    struct ibv_send_wr quick_request;
-    struct ibv_sge quick_buffer;
-    uint64_t quick_count, quick_bytes;
+    struct run run;
+    uint64_t run_frames; /* Of the runs that have ended. */
     _Alignas(struct frame) char inline_frame[INLINE_MAX + sizeof(uint64_t)];
 
     unsigned chores;
@@ -105,7 +122,7 @@ struct verbs {
     struct {
         uint64_t requests[PURPOSES], bytes[PURPOSES], rail_bytes[RAILS_MAX];
         uint64_t retries[RETRY_CAUSES];
-        uint64_t rings_offered, rings_revoked, ring_overflows;
+        uint64_t unsignalled, rings_offered, rings_revoked, ring_overflows;
     } counters;
 
     /* Under the loop's lock. */
@@ -150,6 +167,7 @@ static inline void list_leave(struct list *node)
 ADV_COLD ADV_PRINTF(2, 3) void verbs_fail(struct verbs *verbs, const char *format, ...);
 
 /* packets.c */
+void packet_end_run(struct connection *connection);
 char *packet_reserve(struct link *link, size_t bytes);
 void packet_commit(struct link *link, unsigned kind, struct header header, size_t bytes);
 bool packet_send_control(struct connection *connection, enum control control, struct header header);

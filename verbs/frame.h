@@ -66,8 +66,7 @@ struct frame_sum {
 
 ADV_INLINE void frame_sum_add(struct frame_sum *sum, uint64_t word)
 {
-    sum->low += word;
-    sum->high += sum->low < word;
+    sum->high += __builtin_add_overflow(sum->low, word, &sum->low);
 }
 
 /* The last one to seven bytes of a payload, as the word that they make in zeroed memory. */
@@ -96,28 +95,32 @@ ADV_INLINE void frame_label(struct frame *frame, uint32_t stamp, struct header h
     *frame = (struct frame){.bytes = (uint16_t)bytes, .stamp = stamp, .header = header};
 }
 
+ADV_INLINE void frame_put(struct frame *frame, struct frame_sum *sum, size_t offset, uint64_t word)
+{
+    memcpy((char *)frame->payload + offset, &word, sizeof word);
+    frame_sum_add(sum, word);
+}
+
 /* Builds a frame that proves itself. The payload may be in place already. */
 ADV_INLINE void frame_seal(struct frame *frame, uint32_t stamp, struct header header,
                            const char *payload, size_t bytes)
 {
     struct frame_sum sum = {.low = stamp + bytes};
-    const size_t whole = bytes & ~(size_t)7;
+    size_t at = bytes;
 
     frame->bytes = (uint16_t)bytes;
     frame->stamp = stamp;
-    frame->header = header;
+    frame->header.scope = header.scope;
+    frame->header.label = header.label;
     frame_sum_add(&sum, header.scope);
     frame_sum_add(&sum, header.label);
-    for (size_t at = 0; at < whole; at += sizeof(uint64_t)) {
-        uint64_t word;
-        memcpy(&word, payload + at, sizeof word);
-        memcpy((char *)frame->payload + at, &word, sizeof word);
-        frame_sum_add(&sum, word);
+    if (at % sizeof(uint64_t)) {
+        at -= at % sizeof(uint64_t);
+        frame_put(frame, &sum, at, frame_tail(payload + at, bytes - at));
     }
-    if (bytes != whole) {
-        const uint64_t word = frame_tail(payload + whole, bytes & 7);
-        memcpy((char *)frame->payload + whole, &word, sizeof word);
-        frame_sum_add(&sum, word);
+    for (uint64_t word; at; at -= sizeof word) {
+        memcpy(&word, payload + at - sizeof word, sizeof word);
+        frame_put(frame, &sum, at - sizeof word, word);
     }
     frame->check_low = ~sum.low;
     frame->check_high = (uint16_t)~sum.high;

@@ -259,25 +259,38 @@ static uint32_t take_place(struct lane *lane)
     return unsignalled + 1;
 }
 
+/* Only a request that holds nothing, and whose completion nobody awaits, can go without. */
+static bool needs_signal(const struct lane *lane, const struct work *work)
+{
+    return lane->batch_left <= 1 || work->stage || work->transfer ||
+           work->purpose == PURPOSE_FLUSH || work->purpose == PURPOSE_PROBE;
+}
+
 void lane_post(struct lane *lane, struct ibv_send_wr *request, struct work work)
 {
     struct verbs *verbs = verbs_of_lane(lane);
-    struct work *posted = pool_get(&verbs->works);
+    const uint32_t bytes = request->num_sge ? request->sg_list->length : 0;
     struct ibv_send_wr *refused;
 
-    work.lane = lane;
-    work.places = take_place(lane);
-    *posted = work;
-    request->wr_id = (uintptr_t)posted;
-    request->send_flags |= IBV_SEND_SIGNALED;
+    if (needs_signal(lane, &work)) {
+        struct work *posted = pool_get(&verbs->works);
+
+        work.lane = lane;
+        work.places = take_place(lane);
+        *posted = work;
+        request->wr_id = (uintptr_t)posted;
+        request->send_flags |= IBV_SEND_SIGNALED;
+        verbs->working += work.purpose != PURPOSE_PROBE;
+        lane->rail->working++;
+    } else {
+        lane->batch_left--;
+        verbs->counters.unsignalled++;
+    }
     const int failure = ibv_post_send(lane->qp, request, &refused);
 
-    const uint32_t bytes = request->num_sge ? request->sg_list->length : 0;
     verbs->counters.requests[work.purpose]++;
     verbs->counters.bytes[work.purpose] += bytes;
     verbs->counters.rail_bytes[lane->rail->index] += bytes;
-    verbs->working += work.purpose != PURPOSE_PROBE;
-    lane->rail->working++;
     if (unlikely(failure))
         lane_post_failed(lane, failure);
 }

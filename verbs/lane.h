@@ -83,13 +83,13 @@ void lane_close(struct lane *lane);
 /* Ends the job, naming both ends and the cause. Any thread. */
 ADV_COLD void lane_fail(const struct lane *lane, const char *cause);
 
-/* Is there room for this many signalled requests? If not, counts why. */
+/* Is there room for this many requests? If not, counts why. */
 bool lane_has_room(struct lane *lane, uint32_t requests);
 
 /* Null, and counted, if the rail has none left or the lane has had its share. */
 char *lane_take_stage(struct lane *lane);
 
-/* Posts a signalled request, for which there is room. Of `work`, the first three fields count. */
+/* Posts a request, for which there is room. Of `work`, the first three fields count. */
 void lane_post(struct lane *lane, struct ibv_send_wr *request, struct work work);
 
 /* Posts a write of no bytes, whose completion shows that all before it has arrived. */

@@ -11,17 +11,6 @@ enum { SEALED_MAX = KIB };
 /* A peer that has sent this many packets to the receive queue is a candidate for a ring. */
 enum { BUSY_PACKETS = 16 };
 
-/* Moves on in the peer's ring, and returns where the frame goes. */
-ADV_INLINE uint64_t claim_slot(struct ring_out *ring, size_t bytes)
-{
-    const uint32_t units = frame_units(bytes);
-    const uint32_t offset = ring->position & ring->mask;
-
-    ring->room -= units;
-    ring->position = offset + units * RING_UNIT;
-    return ring->address + offset;
-}
-
 ADV_INLINE uint32_t take_stamp(struct connection *connection, unsigned kind)
 {
     const uint32_t stamp = connection->stamp;
@@ -30,30 +19,37 @@ ADV_INLINE uint32_t take_stamp(struct connection *connection, unsigned kind)
     return stamp + kind;
 }
 
-ADV_INLINE bool is_quick(const struct connection *connection, size_t bytes)
+void packet_end_run(struct connection *connection)
 {
-    return bytes < connection->out.quick_limit && connection->lanes[0].batch_left > 1 &&
-           frame_units(bytes) <= connection->out.room;
+    struct run *run = &connection->run;
+    const uint32_t frames = run_length(run);
+
+    connection->out.room -= frames;
+    connection->out.position += frames * RING_UNIT;
+    connection->run_frames += frames;
+    run->start = run->request.wr.rdma.remote_addr;
+    run->limit = 0;
 }
 
-/* One inline, unsignalled write. */
-ADV_INLINE void send_quick(struct connection *connection, unsigned kind, struct header header,
-                           const char *payload, size_t bytes)
+static void start_run(struct connection *connection)
 {
-    struct lane *lane = &connection->lanes[0];
-    struct ibv_send_wr *refused;
+    const struct ring_out *ring = &connection->out;
+    const struct lane *lane = &connection->lanes[0];
+    const uint32_t offset = ring->position & ring->mask;
+    struct run *run = &connection->run;
 
-    lane->batch_left--;
-    connection->quick_count++;
-    connection->quick_bytes += bytes;
-    connection->quick_buffer.length = (uint32_t)(sizeof(struct frame) + bytes);
-    connection->quick_request.wr.rdma.remote_addr = claim_slot(&connection->out, bytes);
-    frame_seal((struct frame *)connection->inline_frame, take_stamp(connection, kind), header,
-               payload, bytes);
-
-    const int failure = ibv_post_send(lane->qp, &connection->quick_request, &refused);
-    if (unlikely(failure))
-        lane_post_failed(lane, failure);
+    if (ring->room < lane->batch_left || offset + lane->batch_left * RING_UNIT > ring->mask ||
+        lane->inline_max < sizeof(struct frame))
+        return;
+    run->limit = min_size(lane->inline_max, RING_UNIT) - sizeof(struct frame) + 1;
+    run->start = ring->address + offset - RING_UNIT;
+    run->buffer.addr = (uintptr_t)connection->inline_frame;
+    run->request.sg_list = &run->buffer;
+    run->request.num_sge = 1;
+    run->request.opcode = IBV_WR_RDMA_WRITE;
+    run->request.send_flags = IBV_SEND_INLINE;
+    run->request.wr.rdma.remote_addr = run->start;
+    run->request.wr.rdma.rkey = ring->key;
 }
 
 char *packet_reserve(struct link *link, size_t bytes)
@@ -101,36 +97,45 @@ static enum purpose choose_way(struct connection *connection, size_t bytes)
     return PURPOSE_SEND;
 }
 
+static void aim_at_ring(struct ring_out *ring, struct ibv_send_wr *request, enum purpose way,
+                        size_t bytes)
+{
+    const uint32_t offset = ring->position & ring->mask;
+
+    request->opcode = way == PURPOSE_WRITE ? IBV_WR_RDMA_WRITE : IBV_WR_RDMA_WRITE_WITH_IMM;
+    request->imm_data = htobe32(offset);
+    request->wr.rdma.remote_addr = ring->address + offset;
+    request->wr.rdma.rkey = ring->key;
+    ring->room -= frame_units(bytes);
+    ring->position += frame_units(bytes) * RING_UNIT;
+}
+
 void packet_commit(struct link *link, unsigned kind, struct header header, size_t bytes)
 {
     struct connection *connection = connection_of(link);
+    struct lane *lane = &connection->lanes[0];
     struct frame *frame = connection->building;
+    struct ibv_send_wr request = {.opcode = IBV_WR_SEND};
 
-    if (!is_staged(connection) && is_quick(connection, bytes)) {
-        send_quick(connection, kind, header, (const char *)frame->payload, bytes);
-        return;
-    }
+    packet_end_run(connection);
     const enum purpose way = choose_way(connection, bytes);
     const uint32_t stamp = take_stamp(connection, kind);
-    struct ibv_send_wr request = {.opcode = IBV_WR_SEND};
 
     if (way == PURPOSE_WRITE)
         frame_seal(frame, stamp, header, (const char *)frame->payload, bytes);
     else
         frame_label(frame, stamp, header, bytes);
-    if (way != PURPOSE_SEND) {
-        request.opcode = way == PURPOSE_WRITE ? IBV_WR_RDMA_WRITE : IBV_WR_RDMA_WRITE_WITH_IMM;
-        request.imm_data = htobe32(connection->out.position & connection->out.mask);
-        request.wr.rdma.rkey = connection->quick_request.wr.rdma.rkey;
-        request.wr.rdma.remote_addr = claim_slot(&connection->out, bytes);
-    }
+    if (way != PURPOSE_SEND)
+        aim_at_ring(&connection->out, &request, way, bytes);
     post_frame(connection, &request, way, bytes);
-    if (bytes < connection->out.quick_limit)
-        lane_open_batch(&connection->lanes[0]);
+    if (way == PURPOSE_WRITE && !is_staged(connection) && !lane->batch_left)
+        lane_open_batch(lane);
+    if (lane->batch_left && connection->out.mask)
+        start_run(connection);
 }
 
-static ADV_NOINLINE bool send_signalled(struct link *link, unsigned kind, struct header header,
-                                        const void *payload, size_t bytes)
+static ADV_NOINLINE bool send_singly(struct link *link, unsigned kind, struct header header,
+                                     const void *payload, size_t bytes)
 {
     char *to = packet_reserve(link, bytes);
 
@@ -146,10 +151,22 @@ bool verbs_send(struct link *link, unsigned kind, struct header header, const vo
                 size_t bytes)
 {
     struct connection *connection = connection_of(link);
+    struct lane *lane = &connection->lanes[0];
+    struct run *run = &connection->run;
 
-    if (unlikely(!is_quick(connection, bytes)))
-        return send_signalled(link, kind, header, payload, bytes);
-    send_quick(connection, kind, header, payload, bytes);
+    if (unlikely(bytes >= run->limit || lane->batch_left <= 1))
+        return send_singly(link, kind, header, payload, bytes);
+    lane->batch_left--;
+    run->payload_bytes += bytes;
+    run->buffer.length = (uint32_t)(sizeof(struct frame) + bytes);
+    run->request.wr.rdma.remote_addr += RING_UNIT;
+    frame_seal((struct frame *)connection->inline_frame, take_stamp(connection, kind), header,
+               payload, bytes);
+
+    struct ibv_send_wr *refused;
+    const int failure = ibv_post_send(lane->qp, &run->request, &refused);
+    if (unlikely(failure))
+        lane_post_failed(lane, failure);
     return true;
 }
 

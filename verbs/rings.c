@@ -15,25 +15,14 @@ static struct header offer_of(const struct ring_in *ring)
                            .label = (uint64_t)ring->mask << 32 | ring->block.region->rkey};
 }
 
-static void accept_offer(struct connection *connection, struct header offer)
+static struct ring_out ring_offered(struct header offer)
 {
-    const uint32_t inline_max = connection->lanes[0].inline_max;
     const uint32_t mask = (uint32_t)(offer.label >> 32);
 
-    connection->out = (struct ring_out){
-        .address = offer.scope,
-        .mask = mask,
-        .room = (mask + 1) / RING_UNIT,
-        .quick_limit = inline_max + 1 - (uint32_t)min_size(sizeof(struct frame), inline_max + 1),
-    };
-    connection->quick_buffer.addr = (uintptr_t)connection->inline_frame;
-    connection->quick_request = (struct ibv_send_wr){
-        .sg_list = &connection->quick_buffer,
-        .num_sge = 1,
-        .opcode = IBV_WR_RDMA_WRITE,
-        .send_flags = IBV_SEND_INLINE,
-        .wr.rdma.rkey = (uint32_t)offer.label,
-    };
+    return (struct ring_out){.address = offer.scope,
+                             .key = (uint32_t)offer.label,
+                             .mask = mask,
+                             .room = (mask + 1) / RING_UNIT};
 }
 
 /* Is a chore still worth a frame? Any frame since may have carried the credit. */
@@ -130,9 +119,10 @@ void ring_obey(struct connection *connection, enum control control, struct heade
     connection->link.transport->events++;
     switch (control) {
     case CONTROL_OFFER:
-        accept_offer(connection, header);
+        connection->out = ring_offered(header);
         break;
     case CONTROL_REVOKE:
+        packet_end_run(connection);
         connection->out = (struct ring_out){0};
         ring_add_chore(connection, CONTROL_RETURN);
         break;

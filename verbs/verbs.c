@@ -75,29 +75,29 @@ static void count_requests(const struct verbs *verbs, struct counter_list *list)
 {
     static const char *const purposes[PURPOSES] = {"send",   "write",   "write_imm", "read",
                                                    "atomic", "control", "flush",     "probe"};
-    uint64_t quick_count = 0;
-    uint64_t quick_bytes = 0;
+    uint64_t run_frames = 0;
+    uint64_t run_bytes = 0;
     uint64_t rail_bytes[RAILS_MAX];
 
     memcpy(rail_bytes, verbs->counters.rail_bytes, sizeof rail_bytes);
     list_for_each (node, &verbs->adopted) {
         const struct connection *connection = container_of(node, struct connection, adopted_node);
-        const uint64_t bytes =
-            connection->quick_bytes + connection->quick_count * sizeof(struct frame);
+        const uint64_t frames = connection->run_frames + run_length(&connection->run);
+        const uint64_t bytes = connection->run.payload_bytes + frames * sizeof(struct frame);
 
-        quick_count += connection->quick_count;
-        quick_bytes += bytes;
+        run_frames += frames;
+        run_bytes += bytes;
         rail_bytes[connection->lanes[0].rail->index] += bytes;
     }
     for (unsigned i = 0; i < PURPOSES; i++) {
         const bool is_write = i == PURPOSE_WRITE;
-        counter_add(list, verbs->counters.requests[i] + (is_write ? quick_count : 0), "verbs.wr.%s",
+        counter_add(list, verbs->counters.requests[i] + (is_write ? run_frames : 0), "verbs.wr.%s",
                     purposes[i]);
         if (i <= PURPOSE_READ)
-            counter_add(list, verbs->counters.bytes[i] + (is_write ? quick_bytes : 0),
+            counter_add(list, verbs->counters.bytes[i] + (is_write ? run_bytes : 0),
                         "verbs.wr.%s.bytes", purposes[i]);
     }
-    counter_add(list, quick_count, "verbs.wr.unsignalled");
+    counter_add(list, verbs->counters.unsignalled + run_frames, "verbs.wr.unsignalled");
     for (unsigned i = 0; i < verbs->card.rail_count; i++)
         counter_add(list, rail_bytes[i], "verbs.rail%u.bytes", i);
 }

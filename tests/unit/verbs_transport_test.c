@@ -219,7 +219,7 @@ static void packets_keep_their_order_by_every_way(void **state)
     settle();
     assert_true(verbs_at(0)->counters.requests[PURPOSE_WRITE_IMMEDIATE] > 0);
     assert_true(verbs_at(0)->counters.ring_overflows > 0);
-    assert_true(connection_of(link_of(0, 1))->quick_count > 0);
+    assert_true(connection_of(link_of(0, 1))->run_frames > 0);
 }
 
 static void ends_with_different_limits_agree_on_the_smaller(void **state)
