@@ -102,14 +102,17 @@ void copy_blocks(struct row to, struct row from, size_t count, size_t bytes)
         copy_exact(to, from, count, 1, false);
 }
 
-ADV_INLINE void copy_places(char *to, const char *from, const uint32_t *places, size_t count, size_t bytes, bool gathering)
+ADV_INLINE void copy_places(char *to, const char *from, const uint32_t *places, size_t count,
+                            size_t bytes, bool gathering)
 {
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++)
-        memcpy(to + (gathering ? i * bytes : places[i]), from + (gathering ? places[i] : i * bytes), bytes);
+        memcpy(to + (gathering ? i * bytes : places[i]), from + (gathering ? places[i] : i * bytes),
+               bytes);
 }
 
-ADV_INLINE void copy_places_sized(char *to, const char *from, const uint32_t *places, size_t count, size_t bytes, bool gathering)
+ADV_INLINE void copy_places_sized(char *to, const char *from, const uint32_t *places, size_t count,
+                                  size_t bytes, bool gathering)
 {
     if (bytes == 4)
         copy_places(to, from, places, count, 4, gathering);
@@ -124,7 +127,8 @@ void gather_blocks(char *to, const char *base, const uint32_t *places, size_t co
     copy_places_sized(to, base, places, count, bytes, true);
 }
 
-void scatter_blocks(char *base, const uint32_t *places, const char *from, size_t count, size_t bytes)
+void scatter_blocks(char *base, const uint32_t *places, const char *from, size_t count,
+                    size_t bytes)
 {
     copy_places_sized(base, from, places, count, bytes, false);
 }

@@ -63,19 +63,23 @@ static bool make_room(struct builder *builder)
     return true;
 }
 
+/* Extends a run by the next piece, if that is a run which touches it. */
+static bool continue_run(struct piece *run, const struct piece *next)
+{
+    if (!is_run(run) || !is_run(next) || next->offset != run->offset + (ptrdiff_t)run->bytes)
+        return false;
+    run->bytes += next->bytes;
+    return true;
+}
+
 static void append(struct builder *builder, struct piece piece)
 {
-    struct piece *last = builder->count ? &builder->pieces[builder->count - 1] : NULL;
-
     if (!piece.inner && piece.stride == (ptrdiff_t)piece.bytes) {
         piece.bytes *= piece.count;
         piece.count = 1;
     }
-    if (last && is_run(last) && is_run(&piece) &&
-        piece.offset == last->offset + (ptrdiff_t)last->bytes) {
-        last->bytes += piece.bytes;
+    if (builder->count && continue_run(&builder->pieces[builder->count - 1], &piece))
         return;
-    }
     settle_last(builder);
     if (!make_room(builder))
         return;
@@ -152,12 +156,14 @@ static size_t place_bytes(const adv_layout *layout)
 {
     size_t lengths = 16;
 
-    if (layout->piece_count <= INLINED_PIECES_MAX || layout->depth || layout->true_extent > UINT32_MAX)
+    if (layout->piece_count <= INLINED_PIECES_MAX || layout->depth ||
+        layout->true_extent > UINT32_MAX)
         return 0;
     for (size_t i = 0; i < layout->piece_count; i++)
         lengths |= layout->pieces[i].bytes;
     const size_t bytes = lengths & -lengths;
-    return bytes >= 4 && layout->size / bytes <= PLACES_PER_PIECE_MAX * layout->piece_count ? bytes : 0;
+    return bytes >= 4 && layout->size / bytes <= PLACES_PER_PIECE_MAX * layout->piece_count ? bytes
+                                                                                            : 0;
 }
 
 /* They only save time, so a layout does without them if memory is short. */
@@ -171,7 +177,8 @@ static void list_places(adv_layout *layout)
 
         for (size_t i = 0; i < piece->count; i++)
             for (size_t at = 0; at < piece->bytes; at += bytes)
-                *place++ = (uint32_t)(piece->offset + (ptrdiff_t)i * piece->stride - layout->true_lower + (ptrdiff_t)at);
+                *place++ = (uint32_t)(piece->offset + (ptrdiff_t)i * piece->stride -
+                                      layout->true_lower + (ptrdiff_t)at);
     }
 }
 

@@ -3,38 +3,28 @@
 #include "piece.h"
 #include "reduce.h"
 
-#define RUN(at, from, length)                                          \
-    {                                                                  \
-        .offset = (at), .start = (from), .count = 1, .bytes = (length) \
-    }
+#define RUN(at, from, length) .offset = (at), .start = (from), .count = 1, .bytes = (length)
 
-#define BASIC(type, parts, name)                                \
-    [ADV_ELEMENT_##name] = {.size = sizeof(type[parts]),        \
-                            .extent = sizeof(type[parts]),      \
-                            .true_extent = sizeof(type[parts]), \
-                            .element = ADV_ELEMENT_##name,      \
-                            .solid = true,                      \
-                            .dense = true,                      \
-                            .predefined = true,                 \
-                            .alignment = _Alignof(type),        \
-                            .runs = 1,                          \
-                            .piece_count = 1,                   \
-                            .pieces = (const struct piece[]){RUN(0, 0, sizeof(type[parts]))}}
+/* One run of data, then perhaps padding. */
+#define SOLID(name, type, data_bytes, padded_bytes)    \
+    [name] = {.size = (data_bytes),                    \
+              .extent = (padded_bytes),                \
+              .true_extent = (data_bytes),             \
+              .element = (name),                       \
+              .solid = true,                           \
+              .dense = (data_bytes) == (padded_bytes), \
+              .predefined = true,                      \
+              .alignment = _Alignof(type),             \
+              .runs = 1,                               \
+              .piece_count = 1,                        \
+              .pieces = (const struct piece[]){{RUN(0, 0, data_bytes)}}}
+
+#define BASIC(type, parts, name) \
+    SOLID(ADV_ELEMENT_##name, type, sizeof(type[parts]), sizeof(type[parts]))
 
 /* A value no smaller than an int, then the int, then padding to the value's size. */
-#define WITH_INDEX(type, name)                              \
-    [ADV_ELEMENT_##                                         \
-        name] = {.size = sizeof(type) + sizeof(int),        \
-                 .extent = 2 * sizeof(type),                \
-                 .true_extent = sizeof(type) + sizeof(int), \
-                 .element = ADV_ELEMENT_##name,             \
-                 .solid = true,                             \
-                 .dense = sizeof(type) <= sizeof(int32_t),  \
-                 .predefined = true,                        \
-                 .alignment = _Alignof(type),               \
-                 .runs = 1,                                 \
-                 .piece_count = 1,                          \
-                 .pieces = (const struct piece[]){RUN(0, 0, sizeof(type) + sizeof(int))}}
+#define WITH_INDEX(type, name) \
+    SOLID(ADV_ELEMENT_##name, type, sizeof(type) + sizeof(int), 2 * sizeof(type))
 
 const adv_layout layout_elements[ADV_ELEMENT_MIXED] = {
     BASIC(char, 1, BYTE),
@@ -71,7 +61,7 @@ const adv_layout layout_elements[ADV_ELEMENT_MIXED] = {
                                .alignment = 4,
                                .runs = 2,
                                .piece_count = 2,
-                               .pieces = (const struct piece[]){RUN(0, 0, 2), RUN(4, 2, 4)}},
+                               .pieces = (const struct piece[]){{RUN(0, 0, 2)}, {RUN(4, 2, 4)}}},
 };
 
 #define MARKER(bound)                                                              \

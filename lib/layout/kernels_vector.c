@@ -61,11 +61,8 @@
     [ADV_OP_MAX] = max_##name##_##width, [ADV_OP_MIN] = min_##name##_##width, \
     [ADV_OP_SUM] = sum##suffix##_##width, [ADV_OP_PRODUCT] = product##suffix##_##width
 
-#define INTEGERS(width, bits)                                                               \
-    [ADV_ELEMENT_INT##                                                                      \
-        bits] = {ARITHMETIC(width, int##bits, bits), LOGICAL(width, bits), BITWISE(width)}, \
-      [ADV_ELEMENT_UINT##                                                                   \
-          bits] = {ARITHMETIC(width, uint##bits, bits), LOGICAL(width, bits), BITWISE(width)}
+#define INTEGER(width, name, bits) \
+    ARITHMETIC(width, name, bits), LOGICAL(width, bits), BITWISE(width)
 
 #define ALL_KERNELS(width)                   \
     INTEGER_KERNELS(width, 8)                \
@@ -78,26 +75,30 @@
     KERNEL(width, bit_or, uint8_t, (a | b))  \
     KERNEL(width, bit_xor, uint8_t, (a ^ b))
 
-#define TABLE(width)                                                                     \
-    {                                                                                    \
-        [ADV_ELEMENT_BYTE] = {BITWISE(width)}, [ADV_ELEMENT_BOOL] = {LOGICAL(width, 8)}, \
-        INTEGERS(width, 8), INTEGERS(width, 16), INTEGERS(width, 32),                    \
-        INTEGERS(width, 64), [ADV_ELEMENT_INT128] = {BITWISE(width)},                    \
-        [ADV_ELEMENT_FLOAT] = {ARITHMETIC(width, float, _float)},                        \
-        [ADV_ELEMENT_DOUBLE] = {ARITHMETIC(width, double, _double)},                     \
-        [ADV_ELEMENT_FLOAT_COMPLEX] = {[ADV_OP_SUM] = sum_float_##width},                \
-        [ADV_ELEMENT_DOUBLE_COMPLEX] = {[ADV_OP_SUM] = sum_double_##width},              \
-    }
+#define TABLE(width)                                                                              \
+    [ADV_ELEMENT_BYTE] = {BITWISE(width)}, [ADV_ELEMENT_BOOL] = {LOGICAL(width, 8)},              \
+    [ADV_ELEMENT_INT8] = {INTEGER(width, int8, 8)},                                               \
+    [ADV_ELEMENT_INT16] = {INTEGER(width, int16, 16)},                                            \
+    [ADV_ELEMENT_INT32] = {INTEGER(width, int32, 32)},                                            \
+    [ADV_ELEMENT_INT64] = {INTEGER(width, int64, 64)},                                            \
+    [ADV_ELEMENT_UINT8] = {INTEGER(width, uint8, 8)},                                             \
+    [ADV_ELEMENT_UINT16] = {INTEGER(width, uint16, 16)},                                          \
+    [ADV_ELEMENT_UINT32] = {INTEGER(width, uint32, 32)},                                          \
+    [ADV_ELEMENT_UINT64] = {INTEGER(width, uint64, 64)}, [ADV_ELEMENT_INT128] = {BITWISE(width)}, \
+    [ADV_ELEMENT_FLOAT] = {ARITHMETIC(width, float, _float)},                                     \
+    [ADV_ELEMENT_DOUBLE] = {ARITHMETIC(width, double, _double)},                                  \
+    [ADV_ELEMENT_FLOAT_COMPLEX] = {[ADV_OP_SUM] = sum_float_##width},                             \
+    [ADV_ELEMENT_DOUBLE_COMPLEX] = {[ADV_OP_SUM] = sum_double_##width}
 
 #define TARGET_16
 ALL_KERNELS(16)
-kernel_table narrow_kernels = TABLE(16);
+kernel_table narrow_kernels = {TABLE(16)};
 
 #ifdef __x86_64__
 /* Not AVX-512: these loops wait for memory already, and it lowers the clock of some processors. */
 #define TARGET_32 __attribute__((target("avx2")))
 ALL_KERNELS(32)
-static kernel_table avx2_kernels = TABLE(32);
+static kernel_table avx2_kernels = {TABLE(32)};
 #endif
 
 kernel_table *widest_kernels(void)

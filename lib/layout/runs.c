@@ -17,21 +17,21 @@ struct iovec cursor_span(const struct cursor *cursor)
 struct run_list {
     struct iovec *runs;
     size_t count, capacity;
-    size_t wanted; /* Bytes that are still to be listed. */
+    const char *end; /* Of the last run. */
+    size_t wanted;   /* Bytes that are still to be listed. */
 };
 
 /* This and the next give false once the list is complete or full. */
 static bool list_run(struct run_list *list, char *address, size_t bytes)
 {
-    struct iovec *last = list->count ? &list->runs[list->count - 1] : NULL;
-
     bytes = min_size(bytes, list->wanted);
-    if (last && address_at(last->iov_base, (ptrdiff_t)last->iov_len) == address)
-        last->iov_len += bytes;
+    if (list->count && address == list->end)
+        list->runs[list->count - 1].iov_len += bytes;
     else if (list->count < list->capacity)
         list->runs[list->count++] = (struct iovec){address, bytes};
     else
         return false;
+    list->end = address_at(address, (ptrdiff_t)bytes);
     list->wanted -= bytes;
     return list->wanted > 0;
 }

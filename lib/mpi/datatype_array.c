@@ -59,7 +59,7 @@ static int make_array(const struct numbers *arguments, dimension_reader *read, M
         if (!error)
             error = error_from(select_from(&part, element, &row));
         layout_release(element);
-        if (error)
+        if (!row)
             return error;
         element = row;
     }

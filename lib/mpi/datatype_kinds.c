@@ -8,7 +8,7 @@
 
 /* Fortran's kinds of number, smallest first within a class, with their decimal digits. */
 static const struct kind {
-    int class, precision, range;
+    int typeclass, precision, range;
     MPI_Datatype type;
     bool sized; /* It is the class's TYPE*size. */
 } kinds[] = {
@@ -27,16 +27,17 @@ static const struct kind {
     {MPI_TYPECLASS_COMPLEX, 33, 4931, MPI_COMPLEX32, true},
 };
 
-static int match_size(int class, int size, MPI_Datatype *type)
+static int match_size(int typeclass, int size, MPI_Datatype *type)
 {
     const int error = check_running();
 
     if (error)
         return error;
     for (const struct kind *kind = kinds; kind < kinds + count_of(kinds); kind++)
-        if (kind->class == class && kind->sized && (int)datatype_plain_size(kind->type) == size)
+        if (kind->typeclass == typeclass && kind->sized &&
+            (int)datatype_plain_size(kind->type) == size)
             return answer(type, "datatype", kind->type);
-    return refuse(MPI_ERR_ARG, "no datatype of the class %d has %d bytes", class, size);
+    return refuse(MPI_ERR_ARG, "no datatype of the class %d has %d bytes", typeclass, size);
 }
 
 ENTRY(MPI_Type_match_size, int typeclass, int size, MPI_Datatype *datatype)
@@ -82,18 +83,18 @@ static int add_selection(const struct recipe *recipe, const struct datatype *lik
     return MPI_SUCCESS;
 }
 
-static int select_kind(const struct recipe *recipe, int class, int precision, int range,
+static int select_kind(const struct recipe *recipe, int typeclass, int precision, int range,
                        MPI_Datatype *handle)
 {
     const struct kind *kind = kinds;
 
     if (range == MPI_UNDEFINED && precision == MPI_UNDEFINED)
         return refuse(MPI_ERR_ARG, "neither a precision nor a range is given");
-    while (kind->class != class || kind->precision < precision || kind->range < range)
+    while (kind->typeclass != typeclass || kind->precision < precision || kind->range < range)
         if (++kind == kinds + count_of(kinds))
             return refuse(MPI_ERR_ARG, "no Fortran kind has so large a precision or range");
 
-    const struct map_key key = {(uint64_t) class, (uint64_t)precision << 32 | (uint32_t)range};
+    const struct map_key key = {(uint64_t)typeclass, (uint64_t)precision << 32 | (uint32_t)range};
     pthread_mutex_lock(&selections_lock);
     struct map_node *node = map_find(&selections, key);
     const int error =

@@ -22,7 +22,9 @@ struct recipe {
 struct datatype {
     struct object object;
     const adv_layout *layout;
+    int combiner;
     atomic_bool committed;
+    atomic_bool lent;    /* A user's operation may be called with its handle. */
     bool permanent;      /* Predefined, or made by MPI_Type_create_f90_x: it cannot be freed. */
     uint16_t operations; /* The predefined ones that MPI allows on it, as bits by adv_op_kind. */
 
@@ -32,14 +34,12 @@ struct datatype {
     size_t basic_count;   /* Basic elements in all. */
     size_t external_size; /* In external32. */
 
-    /* How it was made. The datatypes that it was made of are those of its terms. */
-    int combiner;
+    /* Its constructor's arguments. The datatypes among them are those of its terms. */
     size_t number_counts[NUMBER_KINDS];
     void *numbers[NUMBER_KINDS];
 
     atomic_size_t handles;    /* How often the program may still free it. */
     atomic_size_t references; /* Those, and the terms that name it. */
-    atomic_bool lent;         /* A user's operation may be called with its handle. */
     struct datatype *next;    /* In a list of those that are to be freed. */
 };
 

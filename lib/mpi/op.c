@@ -38,7 +38,8 @@ static int resolve(struct reduction *reduction, const adv_op *op, MPI_Datatype h
     return MPI_SUCCESS;
 }
 
-int op_open(struct reduction *reduction, MPI_Op handle, MPI_Datatype type)
+/* Flattened, since every small reduction waits for it. */
+__attribute__((flatten)) int op_open(struct reduction *reduction, MPI_Op handle, MPI_Datatype type)
 {
     const adv_op *op;
     const int error = op_get(handle, &op);

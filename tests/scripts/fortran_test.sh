@@ -18,13 +18,13 @@ expect_output 'all passed' env ADVERB_STATS=1 adverb-run -n 2 ./for_mpich
 # Only Adverb prints its counters.
 expect_match shm
 
-cat >fixed.f <<'END'
+cat >fixed.f <<'SOURCE'
       PROGRAM FIXED
       IMPLICIT NONE
       INCLUDE 'mpif.h'
       PRINT *, MPI_VERSION
       END
-END
+SOURCE
 mpif77 -std=f2008 -Werror fixed.f -o fixed
 expect_output '^ *4$' ./fixed
 

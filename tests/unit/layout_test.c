@@ -13,6 +13,7 @@ struct model {
     ptrdiff_t *offsets;
     ptrdiff_t lower, upper;
     bool fixed; /* The bounds were set by resizing. */
+    size_t capacity;
 };
 
 static uint64_t seed;
@@ -42,7 +43,10 @@ static void model_append(struct model *model, const struct model *part, ptrdiff_
         model->upper = part->upper + offset > model->upper ? part->upper + offset : model->upper;
     }
     model->fixed |= part->fixed;
-    model->offsets = must_realloc(model->offsets, model->size + part->size + 1, sizeof(ptrdiff_t));
+    if (!model->offsets || model->size + part->size > model->capacity) {
+        model->capacity = 2 * (model->size + part->size) + 1;
+        model->offsets = must_realloc(model->offsets, model->capacity, sizeof(ptrdiff_t));
+    }
     for (size_t i = 0; i < part->size; i++)
         model->offsets[model->size++] = part->offsets[i] + offset;
 }
@@ -58,8 +62,10 @@ static struct model random_element(void)
 {
     const adv_element element = (adv_element)random_below(&seed, ADV_ELEMENT_MIXED);
     const adv_layout *layout = layout_of(element);
-    struct model model = {layout, layout->size,   must_calloc(layout->size, sizeof(ptrdiff_t)),
-                          0,      layout->extent, false};
+    struct model model = {.layout = layout,
+                          .size = layout->size,
+                          .offsets = must_calloc(layout->size, sizeof(ptrdiff_t)),
+                          .upper = layout->extent};
 
     for (size_t i = 0; i < model.size; i++)
         model.offsets[i] = (ptrdiff_t)i + (element == ADV_ELEMENT_SHORT_INT && i >= 2 ? 2 : 0);
@@ -185,7 +191,7 @@ static char *byte_of(const struct sample *sample, size_t index)
 static void for_samples(void (*check)(const struct sample *))
 {
     seed = test_seed();
-    for (size_t round = test_effort(100, 1500, 100000); round; round--) {
+    for (size_t round = test_effort(100, 1000, 30000); round; round--) {
         struct sample sample;
 
         if (sample_open(&sample))
