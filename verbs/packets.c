@@ -147,15 +147,22 @@ static ADV_NOINLINE bool send_singly(struct link *link, unsigned kind, struct he
     return true;
 }
 
-bool verbs_send(struct link *link, unsigned kind, struct header header, const void *payload,
-                size_t bytes)
+bool verbs_can_send_short(struct link *link, size_t bytes)
+{
+    const struct connection *connection = connection_of(link);
+
+    return bytes < connection->run.limit && connection->lanes[0].batch_left > 1;
+}
+
+/* One inline, unsignalled write. */
+void verbs_send_short(struct link *link, unsigned kind, struct header header, const void *payload,
+                      size_t bytes)
 {
     struct connection *connection = connection_of(link);
     struct lane *lane = &connection->lanes[0];
     struct run *run = &connection->run;
+    struct ibv_send_wr *refused;
 
-    if (unlikely(bytes >= run->limit || lane->batch_left <= 1))
-        return send_singly(link, kind, header, payload, bytes);
     lane->batch_left--;
     run->payload_bytes += bytes;
     run->buffer.length = (uint32_t)(sizeof(struct frame) + bytes);
@@ -163,10 +170,17 @@ bool verbs_send(struct link *link, unsigned kind, struct header header, const vo
     frame_seal((struct frame *)connection->inline_frame, take_stamp(connection, kind), header,
                payload, bytes);
 
-    struct ibv_send_wr *refused;
     const int failure = ibv_post_send(lane->qp, &run->request, &refused);
     if (unlikely(failure))
         lane_post_failed(lane, failure);
+}
+
+bool verbs_send(struct link *link, unsigned kind, struct header header, const void *payload,
+                size_t bytes)
+{
+    if (unlikely(!verbs_can_send_short(link, bytes)))
+        return send_singly(link, kind, header, payload, bytes);
+    verbs_send_short(link, kind, header, payload, bytes);
     return true;
 }
 

@@ -18,6 +18,11 @@ bool verbs_send(struct link *link, unsigned kind, struct header header, const vo
 bool verbs_peek(struct link *link, struct packet *packet);
 void verbs_release(struct link *link);
 
+/* verbs_send()'s fast path, for a caller that wants to know before it commits itself. */
+bool verbs_can_send_short(struct link *link, size_t bytes);
+void verbs_send_short(struct link *link, unsigned kind, struct header header, const void *payload,
+                      size_t bytes);
+
 /* Keeps memory registered until verbs_deregister(), so that pins within it cost a look-up.
  * The caller vouches that it stays mapped. */
 adv_result verbs_register(struct transport *transport, void *memory, size_t bytes);
