@@ -151,7 +151,7 @@ ENTRY(MPI_Cart_create, MPI_Comm comm, int ndims, const int dims[], const int per
     struct comm *parent;
     int rank;
     const int error =
-        UNTIL_ERROR(comm_get_intra(comm, &parent), check_pointer(comm_cart, "comm_cart"),
+        UNTIL_ERROR(comm_get_intra(comm, &parent), answer(comm_cart, "comm_cart", MPI_COMM_NULL),
                     place_in_grid(parent, ndims, dims, periods, &rank));
 
     (void)reorder;

@@ -37,15 +37,17 @@ static bool power_reaches(int base, int exponent, int target)
     return power >= target;
 }
 
-/* Tries each way to spread `rest` over the factors from `position` on. Smaller ones come first, so
- * that of two results with the same spread the more even one stays. */
+/* Tries each way to spread `rest` over the factors from `position` on. Of two results with the same
+ * spread, the one with the larger ends wins, as in MPICH, and then the more even one, which comes
+ * first. */
 static void search(struct factoring *factoring, int position, int rest)
 {
     const int left = factoring->count - position;
 
     if (!left) {
         const int spread = factoring->trial[0] - factoring->trial[position - 1];
-        if (spread < factoring->best_spread) {
+        if (spread < factoring->best_spread ||
+            (spread == factoring->best_spread && factoring->trial[0] > factoring->best[0])) {
             factoring->best_spread = spread;
             memcpy(factoring->best, factoring->trial, sizeof factoring->best);
         }
@@ -57,10 +59,10 @@ static void search(struct factoring *factoring, int position, int rest)
             break;
         if (rest % factor || !power_reaches(factor, left, rest))
             continue;
-        /* To do better, every later factor must be above this. */
+        /* To do as well, no factor may be below this. */
         const long floor = (long)(position ? factoring->trial[0] : factor) - factoring->best_spread;
-        if (floor >= factor ||
-            (floor > 0 && left > 1 && power_reaches((int)floor + 1, left - 1, rest / factor + 1)))
+        if (floor > factor ||
+            (floor > 0 && left > 1 && power_reaches((int)floor, left - 1, rest / factor + 1)))
             continue;
         factoring->trial[position] = factor;
         search(factoring, position + 1, rest / factor);

@@ -123,8 +123,6 @@ static void put_command(struct info *info, int argc, char *const *argv)
 
 struct info *info_of_environment(int argc, char *const *argv)
 {
-    static const char levels[][24] = {"MPI_THREAD_SINGLE", "MPI_THREAD_FUNNELED",
-                                      "MPI_THREAD_SERIALIZED", "MPI_THREAD_MULTIPLE"};
     struct info *info = info_copy(NULL);
     struct utsname host;
     char text[PATH_MAX];
@@ -136,12 +134,18 @@ struct info *info_of_environment(int argc, char *const *argv)
     }
     if (getcwd(text, sizeof text))
         info_put(info, "wdir", text);
-    if (atomic_load_explicit(&process.phase, memory_order_acquire) == PHASE_RUNNING) {
-        snprintf(text, sizeof text, "%d", process_engine()->size);
-        info_put(info, "maxprocs", text);
-        info_put(info, "thread_level", levels[process.thread_level]);
-    }
     return info;
+}
+
+void info_add_job(struct info *info)
+{
+    static const char levels[][24] = {"MPI_THREAD_SINGLE", "MPI_THREAD_FUNNELED",
+                                      "MPI_THREAD_SERIALIZED", "MPI_THREAD_MULTIPLE"};
+    char size[16];
+
+    snprintf(size, sizeof size, "%d", process_engine()->size);
+    info_put(info, "maxprocs", size);
+    info_put(info, "thread_level", levels[process.thread_level]);
 }
 
 static int answer_string(char *to, size_t capacity, int *length, const char *text)

@@ -236,7 +236,7 @@ ENTRY(MPI_Graph_create, MPI_Comm comm, int nnodes, const int index[], const int 
     struct comm *parent;
     int rank;
     const int error =
-        UNTIL_ERROR(comm_get_intra(comm, &parent), check_pointer(comm_graph, "comm_graph"),
+        UNTIL_ERROR(comm_get_intra(comm, &parent), answer(comm_graph, "comm_graph", MPI_COMM_NULL),
                     place_in_graph(parent, nnodes, index, edges, &rank));
 
     (void)reorder;

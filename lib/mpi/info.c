@@ -90,8 +90,11 @@ static struct info *environment(void)
     static struct info *versions[2];
     const bool started = atomic_load_explicit(&process.phase, memory_order_acquire) != PHASE_NEW;
 
-    if (!versions[started])
+    if (!versions[started]) {
         versions[started] = info_of_environment(0, NULL);
+        if (started)
+            info_add_job(versions[started]);
+    }
     return versions[started];
 }
 

@@ -22,5 +22,8 @@ void info_free(struct info *info);
 /* A handle for the user, which takes over the object. */
 MPI_Info info_publish(struct info *info);
 
-/* A new object with what MPI_INFO_ENV holds. Without argv, the process's own command line. */
+/* A new object that describes the process. Without argv, it has the process's own command line. */
 struct info *info_of_environment(int argc, char *const *argv);
+
+/* Adds what is known only after MPI_Init. */
+void info_add_job(struct info *info);

@@ -47,7 +47,7 @@ void process_fail(const char *call, int status)
 
 int answer_text(char *to, size_t capacity, const char *text)
 {
-    const size_t length = strnlen(text, capacity - 1);
+    const size_t length = min_size(strlen(text), capacity - 1);
 
     memcpy(to, text, length);
     to[length] = '\0';
@@ -56,7 +56,7 @@ int answer_text(char *to, size_t capacity, const char *text)
 
 char *copy_text(const char *text, size_t limit)
 {
-    const size_t capacity = strnlen(text, limit) + 1;
+    const size_t capacity = min_size(strlen(text), limit) + 1;
     char *copy = must_alloc(capacity);
 
     answer_text(copy, capacity, text);

@@ -207,6 +207,19 @@ static void the_tool_interface_lists_nothing(void)
     CHECK_MPI(MPI_T_finalize());
 }
 
+static void a_new_environment_is_the_same_in_every_phase(void)
+{
+    static int first_count;
+    MPI_Info info;
+    int count;
+
+    CHECK_MPI(MPI_Info_create_env(0, NULL, &info));
+    CHECK_MPI(MPI_Info_get_nkeys(info, &count));
+    CHECK(count > 0 && (!first_count || count == first_count));
+    first_count = count;
+    CHECK_MPI(MPI_Info_free(&info));
+}
+
 static void check_phase(bool initialized, bool finalized)
 {
     int flags[2];
@@ -215,6 +228,7 @@ static void check_phase(bool initialized, bool finalized)
     CHECK_MPI(MPI_Finalized(&flags[1]));
     CHECK(flags[0] == initialized && flags[1] == finalized);
     info_keeps_keys_in_order_and_cuts_values_to_fit();
+    a_new_environment_is_the_same_in_every_phase();
     the_tool_interface_lists_nothing();
 }
 

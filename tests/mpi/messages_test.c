@@ -165,7 +165,7 @@ static void nobody_sends_nothing(void)
     CHECK_MPI(MPI_Ssend(out, 1, MPI_BYTE, MPI_PROC_NULL, TAG, MPI_COMM_WORLD));
     CHECK_MPI(MPI_Bsend(out, 1, MPI_BYTE, MPI_PROC_NULL, TAG, MPI_COMM_WORLD));
     CHECK_MPI(MPI_Recv(in, 1, MPI_BYTE, MPI_PROC_NULL, TAG, MPI_COMM_WORLD, &statuses[0]));
-    CHECK_MPI(MPI_Irecv(in, 1, MPI_BYTE, MPI_PROC_NULL, TAG, MPI_COMM_WORLD, &request));
+    CHECK_MPI(MPI_Irecv(NULL, 0, MPI_DATATYPE_NULL, MPI_PROC_NULL, TAG, MPI_COMM_WORLD, &request));
     CHECK_MPI(MPI_Wait(&request, &statuses[1]));
     CHECK_MPI(MPI_Recv_init(in, 1, MPI_BYTE, MPI_PROC_NULL, TAG, MPI_COMM_WORLD, &request));
     CHECK_MPI(MPI_Start(&request));

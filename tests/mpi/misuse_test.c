@@ -145,6 +145,7 @@ static void topologies(void)
 
     CHECK_EQUAL(MPI_Dims_create(7, 2, (int[]){2, 0}), MPI_ERR_DIMS);
     CHECK_EQUAL(MPI_Cart_create(WORLD, 1, (int[]){3}, (int[]){0}, 0, &comm), MPI_ERR_ARG);
+    CHECK_EQUAL(comm, MPI_COMM_NULL);
     CHECK_EQUAL(MPI_Cart_create(WORLD, 1, (int[]){0}, (int[]){0}, 0, &comm), MPI_ERR_DIMS);
     CHECK_EQUAL(MPI_Cart_shift(WORLD, 0, 1, &value, &value), MPI_ERR_TOPOLOGY);
     CHECK_EQUAL(MPI_Graph_create(WORLD, 1, (int[]){1}, (int[]){1}, 0, &comm), MPI_ERR_RANK);

@@ -38,6 +38,14 @@ static void dimensions_keep_what_is_given(void)
     CHECK(dims[0] == 4 && dims[1] == 5 && dims[2] == 3);
 }
 
+static void dimensions_break_ties_as_mpich_does(void)
+{
+    int dims[3] = {0};
+
+    CHECK_MPI(MPI_Dims_create(5040, 3, dims));
+    CHECK(dims[0] == 21 && dims[1] == 16 && dims[2] == 15);
+}
+
 static void dimensions_of_extreme_numbers_come_quickly(void)
 {
     const int numbers[] = {INT_MAX, 2095133040, 1 << 30, 2 * 1073741789, 20160 * 104729};
@@ -137,6 +145,7 @@ int main(void)
     if (world.rank == 0) {
         dimensions_lie_as_close_as_they_can();
         dimensions_keep_what_is_given();
+        dimensions_break_ties_as_mpich_does();
         dimensions_of_extreme_numbers_come_quickly();
     }
     a_grid_wraps_only_where_it_is_periodic();
