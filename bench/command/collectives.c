@@ -239,15 +239,16 @@ adv_result run_collectives(const struct bench *bench, int kind)
     settings_read(&settings, environ);
     tuning_load(&tuning, &settings);
 
-    const struct model model = {machine.shape, &tuning, .commutative = true};
     struct table table = table_open(kind < 0 ? "collectives" : collective_name((unsigned)kind),
                                     columns, options->json, bench->rank);
     table_note(&table, "transport", text_cell(transports_of(bench)));
     table_note(&table, "ranks", number_cell(bench->size));
     table_note(&table, "payloads", text_cell(options->check ? "checked" : "not checked"));
-    for (enum collective_kind each = 0; each <= COLLECTIVE_EXSCAN; each++)
+    for (enum collective_kind each = 0; each <= COLLECTIVE_EXSCAN; each++) {
+        const struct model model = model_of_call(each, true, &machine.shape, &tuning);
         if (kind < 0 || (int)each == kind)
             add_rows(bench, &table, &model, each, &sizes);
+    }
     table_close(&table);
     free(machine.places);
     return ADV_OK;

@@ -48,6 +48,21 @@ static inline struct team team_strided(int size, int me, int first, int stride)
     return (struct team){size, me, first, stride, .deputy = NOBODY, .sated = NOBODY};
 }
 
+/* Flat and mesh algorithms number the ranks in the topology's order if the call allows it. */
+static inline int seat_of(const struct builder *b, int rank)
+{
+    return b->topology->order && b->model.shape.in_order ? b->topology->position[rank] : rank;
+}
+
+static inline struct team team_of_seats(const struct builder *b, int size, int me, int first,
+                                        int stride)
+{
+    struct team team = team_strided(size, me, first, stride);
+
+    team.order = b->model.shape.in_order ? b->topology->order : NULL;
+    return team;
+}
+
 /* The member `distance` further round the ring; distance is from -size to size. */
 static inline int team_around(const struct team *team, int member, int distance)
 {

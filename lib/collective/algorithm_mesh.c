@@ -12,8 +12,8 @@ struct grid {
 static void mesh_bcast(struct builder *b, struct grid *grid)
 {
     const struct collective_call *call = b->call;
-    const int root_row = call->root / grid->row.size;
-    const int root_column = call->root % grid->row.size;
+    const int root_row = seat_of(b, call->root) / grid->row.size;
+    const int root_column = seat_of(b, call->root) % grid->row.size;
     const struct pieces all = pieces_split(b, span_of(STREAM_OUTPUT), call->bytes, grid->row.size);
     const struct share own = share_in(&all, grid->row.me);
     const size_t each = call->bytes / (size_t)grid->row.size;
@@ -88,12 +88,12 @@ static void mesh_alltoall(struct builder *b, const struct grid *grid)
 void build_by_mesh(struct builder *b)
 {
     struct grid grid = {.model = model_of_mesh(&b->model)};
-    const int rank = b->call->rank;
+    const int seat = seat_of(b, b->call->rank);
     const int columns = grid.model.row.shape.ranks;
 
-    grid.row = team_strided(columns, rank % columns, rank - rank % columns, 1);
+    grid.row = team_of_seats(b, columns, seat % columns, seat - seat % columns, 1);
     grid.column =
-        team_strided(grid.model.column.shape.ranks, rank / columns, rank % columns, columns);
+        team_of_seats(b, grid.model.column.shape.ranks, seat / columns, seat % columns, columns);
     if (b->call->kind == COLLECTIVE_BCAST)
         mesh_bcast(b, &grid);
     else if (b->call->kind == COLLECTIVE_ALLGATHER)

@@ -41,6 +41,10 @@ struct model {
     bool nested;      /* One team of a composed algorithm, which cannot be composed again. */
 };
 
+/* Where the order of the ranks does not matter to a call, it sees every placement as in order. */
+struct model model_of_call(enum collective_kind kind, bool commutative, const struct shape *shape,
+                           const struct tuning *tuning);
+
 /* Whether the algorithm gives the right result here. */
 bool algorithm_can(const struct model *model, enum collective_kind kind, enum algorithm algorithm);
 

@@ -109,6 +109,17 @@ double reduce_ns(const struct model *model, int spacing, double bytes)
     return local_ns(model, spacing, bytes, model->tuning->reduce_mb_s);
 }
 
+struct model model_of_call(enum collective_kind kind, bool commutative, const struct shape *shape,
+                           const struct tuning *tuning)
+{
+    struct model model = {*shape, tuning, .commutative = commutative || !kind_has(kind, HAS_OP)};
+
+    if (kind == COLLECTIVE_BARRIER || kind == COLLECTIVE_BCAST || kind == COLLECTIVE_REDUCE ||
+        kind == COLLECTIVE_ALLREDUCE)
+        model.shape.in_order |= model.commutative;
+    return model;
+}
+
 struct model model_of_tier(const struct model *model, int tier, int members)
 {
     const struct shape *shape = &model->shape;

@@ -3,14 +3,6 @@
 
 #include <stdlib.h>
 
-static struct model model_of_call(const struct collective_call *call, const struct shape *shape,
-                                  const struct tuning *tuning)
-{
-    return (struct model){.shape = *shape,
-                          .tuning = tuning,
-                          .commutative = call->commutative || !kind_has(call->kind, HAS_OP)};
-}
-
 /* The length that all ranks agree on: for the v forms, the mean block or nothing. */
 static size_t common_bytes(const struct collective_call *call, int ranks)
 {
@@ -28,7 +20,7 @@ static size_t common_bytes(const struct collective_call *call, int ranks)
 enum algorithm schedule_choose(const struct collective_call *call, const struct shape *shape,
                                const struct tuning *tuning)
 {
-    const struct model model = model_of_call(call, shape, tuning);
+    const struct model model = model_of_call(call->kind, call->commutative, shape, tuning);
     const enum algorithm forced = tuning->forced[call->kind];
 
     if (call->remote_size)
@@ -104,7 +96,8 @@ static void reduce_scatter(struct builder *b, enum algorithm algorithm, const st
 static void build_in_one_team(struct builder *b, enum algorithm algorithm)
 {
     const struct collective_call *call = b->call;
-    const struct team team = team_strided(b->topology->shape.ranks, call->rank, 0, 1);
+    const struct team team =
+        team_of_seats(b, b->topology->shape.ranks, seat_of(b, call->rank), 0, 1);
     const struct span output = span_of(STREAM_OUTPUT);
 
     switch (call->kind) {
@@ -112,7 +105,7 @@ static void build_in_one_team(struct builder *b, enum algorithm algorithm)
         build_allreduce(b, algorithm, &team, span_of(STREAM_SCRATCH), span_of(STREAM_SCRATCH), 0);
         break;
     case COLLECTIVE_BCAST:
-        build_bcast(b, algorithm, &team, call->root, output, call->bytes);
+        build_bcast(b, algorithm, &team, seat_of(b, call->root), output, call->bytes);
         break;
     case COLLECTIVE_ALLGATHER:
     case COLLECTIVE_ALLGATHERV:
@@ -123,7 +116,8 @@ static void build_in_one_team(struct builder *b, enum algorithm algorithm)
         alltoall(b, algorithm, &team);
         break;
     case COLLECTIVE_REDUCE:
-        build_reduce(b, algorithm, &team, call->root, call_input(call), output, call->bytes);
+        build_reduce(b, algorithm, &team, seat_of(b, call->root), call_input(call), output,
+                     call->bytes);
         break;
     case COLLECTIVE_ALLREDUCE:
         build_allreduce(b, algorithm, &team, call_input(call), output, call->bytes);
@@ -149,11 +143,12 @@ void schedule_build(struct schedule *schedule, enum algorithm algorithm,
                     const struct collective_call *call, const struct topology *topology,
                     const struct tuning *tuning)
 {
-    struct builder builder = {.schedule = schedule,
-                              .call = call,
-                              .topology = topology,
-                              .model = model_of_call(call, &topology->shape, tuning),
-                              .unit = kind_has(call->kind, HAS_OP) ? max_size(call->unit, 1) : 1};
+    struct builder builder = {
+        .schedule = schedule,
+        .call = call,
+        .topology = topology,
+        .model = model_of_call(call->kind, call->commutative, &topology->shape, tuning),
+        .unit = kind_has(call->kind, HAS_OP) ? max_size(call->unit, 1) : 1};
 
     schedule->count = schedule->scratch_bytes = schedule->transfers_max = 0;
     if (call->remote_size)

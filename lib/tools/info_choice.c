@@ -79,13 +79,11 @@ static struct model model_of(const struct question *question, int ranks,
     const int ranks_in[LEVELS] = {(int)min_size(value[PER_SWITCH] * value[PER_HOST], (size_t)ranks),
                                   (int)value[PER_HOST], (int)value[PER_NUMA],
                                   (int)value[PER_CACHE]};
-    struct model model = {shape_imagine(ranks, ranks_in, (int)value[CORES]), tuning,
-                          .commutative =
-                              !value[NONCOMMUTATIVE] || !kind_has(question->kind, HAS_OP)};
+    struct shape shape = shape_imagine(ranks, ranks_in, (int)value[CORES]);
 
-    if (value[CYCLIC] && model.shape.host_ranks > 1 && model.shape.host_ranks < ranks)
-        model.shape.in_order = false;
-    return model;
+    if (value[CYCLIC] && shape.host_ranks > 1 && shape.host_ranks < ranks)
+        shape.in_order = false;
+    return model_of_call(question->kind, !value[NONCOMMUTATIVE], &shape, tuning);
 }
 
 /* Fills in what was not given. Like the library, it ignores levels for a pair or a crowd. */
@@ -114,7 +112,7 @@ static void print_machine(const struct model *model)
     const struct shape *shape = &model->shape;
 
     printf("%d ranks%s, %d to a host on %d cores\n", shape->ranks,
-           shape->in_order ? "" : " dealt in turn", shape->host_ranks, shape->cores);
+           shape->in_order ? "" : " not in host order", shape->host_ranks, shape->cores);
     for (const struct tier *tier = shape->tier; tier < shape->tier + shape->tiers; tier++) {
         const struct link_tuning *link = &model->tuning->link[tier->distance];
         printf("  %7d %-10s  %s: latency %u ns, gap %u ns, %u MB/s\n", tier->fan_out,
@@ -139,12 +137,12 @@ static void print_candidates(const struct model *model, enum collective_kind kin
     for (enum algorithm algorithm = 0; algorithm < ALGORITHMS; algorithm++) {
         const char *name = algorithm_name(algorithm);
         if (algorithm == choice.algorithm)
-            printf("%-18s %12.2f  %s\n", name, choice.ns / 1000,
+            printf("%-18s %14.2f  %s\n", name, choice.ns / 1000,
                    why_chosen(model, kind, algorithm));
         else if (algorithm_can(model, kind, algorithm))
-            printf("%-18s %12.2f\n", name, algorithm_cost_ns(model, kind, algorithm, bytes) / 1000);
+            printf("%-18s %14.2f\n", name, algorithm_cost_ns(model, kind, algorithm, bytes) / 1000);
         else if (algorithm_exists(kind, algorithm))
-            printf("%-18s %12s  rejected: %s\n", name, "-",
+            printf("%-18s %14s  rejected: %s\n", name, "-",
                    model->shape.ranks == 1 ? "one rank" : "it would reorder the operands");
     }
 }
@@ -164,10 +162,10 @@ adv_result explain(const struct tuning *tuning, int argc, char **argv)
         model_of(&question, (int)(value[RANKS] ? value[RANKS] : value[PER_HOST]), tuning);
     printf("%s of %ju bytes on ", collective_name(question.kind), (uintmax_t)value[BYTES]);
     print_machine(&model);
-    printf("\n%-18s %12s\n", "algorithm", "predicted us");
+    printf("\n%-18s %14s\n", "algorithm", "predicted us");
     print_candidates(&model, question.kind, value[BYTES],
                      forecast_call(&model, question.kind, value[BYTES], !value[NONBLOCKING]));
-    printf("%-18s %12.2f\n", "lower bound",
+    printf("%-18s %14.2f\n", "lower bound",
            lower_bound_ns(&model, question.kind, value[BYTES]) / 1000);
     return ADV_OK;
 }

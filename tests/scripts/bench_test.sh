@@ -48,7 +48,7 @@ if (($(nproc) > 1)); then
     ! adverb-info tuning | cmp -s - <(grep -v '^#' "$scratch/tuned file") || fail "nothing was measured"
 fi
 one_cpu=(taskset -c "$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)")
-expect_error 'needs a CPU for each rank' "${one_cpu[@]}" adverb-run -n 2 adverb-bench tune
+expect_error 'needs a CPU for each rank' adverb-run -n 2 "${one_cpu[@]}" adverb-bench tune
 
 fabric=(adverb-run -n 4 adverb-bench fabric --every-rank --sizes 4k --time 1)
 holds 'len({(r["first"], r["second"]) for r in rows if r["mb_per_s"] > 0}) == 6' \

@@ -119,6 +119,29 @@ static void short_sums_over_a_million_ranks_stay_near_the_lower_bound(void **sta
     }
 }
 
+static void a_sum_crosses_between_hosts_as_little_on_a_cyclic_placement(void **state)
+{
+    enum { HOSTS = 4, RANKS = 16 };
+    struct schedule schedule = {0};
+    struct place places[RANKS];
+    struct topology topology;
+    int crossings = 0;
+
+    (void)state;
+    for (uint32_t rank = 0; rank < RANKS; rank++)
+        places[rank] = (struct place){.id[LEVEL_HOST] = rank % HOSTS};
+    topology_build(&topology, RANKS, places, 0);
+    for (int rank = 0; rank < RANKS; rank++) {
+        const struct collective_call call = {COLLECTIVE_ALLREDUCE, rank, .commutative = true,
+                                             .unit = 8, .bytes = MIB};
+        schedule_build(&schedule, ALGORITHM_RING, &call, &topology, &tuning_defaults);
+        crossings += schedule.steps[0].peer % HOSTS != rank % HOSTS;
+    }
+    assert_int_equal(crossings, HOSTS);
+    schedule_free(&schedule);
+    topology_free(&topology);
+}
+
 static void a_forced_algorithm_yields_only_if_it_would_be_wrong(void **state)
 {
     const struct shape shape = shape_flat(6, DISTANCE_HOST, 0);
@@ -155,6 +178,7 @@ int main(void)
         cmocka_unit_test(formulas_stay_near_the_steps_at_other_counts),
         cmocka_unit_test(no_cost_is_below_the_lower_bound),
         cmocka_unit_test(short_sums_over_a_million_ranks_stay_near_the_lower_bound),
+        cmocka_unit_test(a_sum_crosses_between_hosts_as_little_on_a_cyclic_placement),
         cmocka_unit_test(a_forced_algorithm_yields_only_if_it_would_be_wrong),
         cmocka_unit_test(the_choice_for_variable_blocks_ignores_the_own_one),
     };

@@ -132,10 +132,12 @@ static void prove_one_form(struct claim *claim)
         prove_form(claim, 2);
 }
 
-static void prove_levels(struct claim *claim)
+static void prove_composed(struct claim *claim)
 {
     if (claim->algorithm == ALGORITHM_LEVELS || claim->algorithm == ALGORITHM_MESH)
         prove_every_case(claim);
+    else
+        prove_every_form(claim);
 }
 
 static void small_groups_are_right_for_every_root(void **state)
@@ -150,7 +152,7 @@ static void composition_is_right_on_every_placement(void **state)
     (void)state;
     for (int ranks = 2; ranks <= (int)test_effort(6, 14, 40); ranks++)
         for (enum placement placement = BLOCK; placement < PLACEMENTS; placement++)
-            for_each_algorithm(ranks, placement, prove_levels);
+            for_each_algorithm(ranks, placement, prove_composed);
 }
 
 static void groups_of_up_to_130_are_right(void **state)
