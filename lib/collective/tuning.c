@@ -143,8 +143,10 @@ static adv_result read_line(struct reading *reading, const char *start, size_t l
     char line[LINE_MAX_BYTES];
 
     length = comment ? (size_t)(comment - start) : length;
-    if (memchr(start, '\0', length))
-        return error_set(ADV_ERR_SETTING, "this is not plain text; save the file as UTF-8");
+    for (size_t i = 0; i < length; i++)
+        if ((unsigned char)start[i] < ' ' && !isspace((unsigned char)start[i]))
+            return error_set(ADV_ERR_SETTING,
+                             "there is a control character; save the file as plain UTF-8 text");
     if (length >= sizeof line)
         return error_set(ADV_ERR_SETTING, "the line is longer than %zu bytes", sizeof line - 1);
     memcpy(line, start, length);

@@ -88,6 +88,7 @@ static void a_bad_file_names_the_line_and_changes_nothing(void **state)
     static const char *const cases[][2] = {
         {"", "file is empty"},
         {"copy_mb_s = 5", "line 1: a tuning file starts with 'version = 1'"},
+        {"\033[1mversion = 1", "line 1: there is a control character"},
         {"version = 2", "the version is '2'"},
         {"version = 1\r\ncopy_mb_s = 5\r\ncopy_mb_s = 6", "line 3: copy_mb_s is given twice"},
         {"version = 1\nhost.latancy_ns = 5", "did you mean host.latency_ns?"},
