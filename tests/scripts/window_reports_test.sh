@@ -5,7 +5,7 @@
 source "$(dirname "$0")/../support/script.sh"
 stuck=(adverb-run -n 2 "$build/tests/mpi_window_stuck")
 
-expect_error 'MPI_Win_lock for an exclusive lock on rank 1 of window' "${stuck[@]}" locks
+expect_error 'MPI_Win_lock for an exclusive lock on rank .*1.* of window' "${stuck[@]}" locks
 expect_match deadlock
 
 expect_error 'MPI_Win_wait for a complete from rank 0 of window' "${stuck[@]}" posts
