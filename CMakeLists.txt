@@ -29,6 +29,9 @@ adverb_layer(collective lib/collective adverb_message)
 adverb_layer(window lib/window adverb_collective)
 adverb_layer(core lib/core adverb_window)
 
+# The exit handler that names a rank which has not finalized must outlive dlclose().
+target_link_options(adverb_bootstrap INTERFACE LINKER:-z,nodelete)
+
 include(cmake/Native.cmake)
 
 # Every layer in one archive, internal names included: for the tools and the unit tests.
