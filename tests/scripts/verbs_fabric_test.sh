@@ -35,7 +35,7 @@ expect_output 'all bytes arrived' "${traffic[@]}" $((1 << 20)) 3
 expect_match 'verbs.connections.cm +2'
 (($(sent_packets rxe0) > 128 && $(sent_packets rxe1) > 128)) || fail "a rail stayed idle: $output"
 
-# The launcher and the service threads keep the first network to themselves from here on.
+# The launcher keeps the first network to itself from here on.
 export ADVERB_DEVICE=rxe1
 rsh node1 ip link set eth1 mtu 1500
 for ADVERB_CONNECT in cm direct; do
@@ -57,5 +57,17 @@ unset ADVERB_CONNECT
 expect_output 'all bytes arrived' "${traffic[@]}" 100000 1 \
     "$tc qdisc add dev eth1 root netem loss 100% && { (sleep 3; $tc qdisc del dev eth1 root) & }"
 
+# Only RoCE is cut off, so nothing but the waiting rank's own probes can notice.
+"$tc" qdisc add dev eth1 ingress
+start=$SECONDS
 expect_error 'rank 0 on node0: lost the connection to rank 1 on node1 \(10.77.1.2\) through rxe1:1: .*retry' \
-    "${traffic[@]}" 100 1 'rsh node1 ip link set eth1 down' wait
+    "${traffic[@]}" 100 1 \
+    "$tc filter add dev eth1 ingress protocol ip u32 match ip dport 4791 0xffff action drop" wait
+echo "a job that lost its RoCE path ran for $((SECONDS - start)) s"
+"$tc" qdisc del dev eth1 ingress
+
+# Here the service threads may be the first to notice.
+start=$SECONDS
+expect_error 'rank [01] on node[01].* (lost|cannot reach) .*rank [01] on node[01].* down' \
+    "${traffic[@]}" 100 1 'ip link set eth1 down'
+echo "a job that lost its link ran for $((SECONDS - start)) s: $output"
