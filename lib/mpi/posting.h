@@ -51,6 +51,48 @@ ADV_INLINE int posting_open(struct posting *posting, enum mode mode, const void 
                        datatype_open(&posting->data, buffer, count, type));
 }
 
+/* posting_open() for the commonest case, with no call: one rank of the communicator, and a
+ * predefined datatype. It says no to anything else, right or wrong. */
+ADV_INLINE bool posting_is_plain(struct posting *posting, enum mode mode, const void *buffer,
+                                 MPI_Count count, MPI_Datatype type, int rank, int tag,
+                                 MPI_Comm handle)
+{
+    const bool receiving = mode == MODE_RECEIVE;
+    struct comm *comm = handle_find(&comm_table, handle);
+
+    if (unlikely(!comm || (unsigned)rank >= (unsigned)comm->peers.size ||
+                 tag < (receiving ? MPI_ANY_TAG : 0) ||
+                 !datatype_is_plain_buffer(buffer, count, type)))
+        return false;
+    *posting = (struct posting){
+        .comm = comm,
+        .job_rank = members_job_rank(&comm->peers, rank),
+        .envelope = {.scope = comm->scope, .tag = tag, .source = receiving ? rank : comm->rank},
+        .data = cursor_of_bytes(buffer, (size_t)count * datatype_plain_size(type)),
+    };
+    return true;
+}
+
+/* Outside the engine: the short way for a plain posting. If they say no, nothing has happened. */
+ADV_INLINE bool posting_send_at_once(const struct posting *send, const char *call)
+{
+    engine_enter(process_engine(), call);
+    const bool sent =
+        message_try_send(process_engine(), send->job_rank, send->envelope, &send->data);
+    engine_leave(process_engine());
+    return sent;
+}
+
+ADV_INLINE bool posting_receive_at_once(const struct posting *receive, const char *call,
+                                        adv_status *found)
+{
+    engine_enter(process_engine(), call);
+    const bool received = message_try_recv(process_engine(), receive->job_rank, receive->envelope,
+                                           &receive->data, found);
+    engine_leave(process_engine());
+    return received;
+}
+
 ADV_INLINE unsigned flags_of(enum mode mode)
 {
     return mode == MODE_SYNCHRONOUS ? SEND_SYNCHRONOUS : 0;
@@ -87,6 +129,21 @@ ADV_INLINE int posting_receive(const struct posting *receive, MPI_Status *status
     ENTRY(name##_c, parameters(MPI_Count))       \
     {                                            \
         return body;                             \
+    }
+
+/* The same for the calls whose every instruction counts. The entry point holds only `shortcut`,
+ * and leaves all else to `general` by a jump, so that it has next to no registers to save. */
+#define ENTRY_WITH_SHORTCUT(name, parameters, shortcut, general, ...)    \
+    SHORTCUT_FORM(name, parameters, int, shortcut, general, __VA_ARGS__) \
+    SHORTCUT_FORM(name##_c, parameters, MPI_Count, shortcut, general, __VA_ARGS__)
+#define SHORTCUT_FORM(name, parameters, count_type, shortcut, general, ...)                     \
+    static ADV_NOINLINE int general_##name(parameters(count_type))                              \
+    {                                                                                           \
+        return general(#name, __VA_ARGS__);                                                     \
+    }                                                                                           \
+    ENTRY(name, parameters(count_type))                                                         \
+    {                                                                                           \
+        return likely(shortcut(CALL, __VA_ARGS__)) ? MPI_SUCCESS : general_##name(__VA_ARGS__); \
     }
 
 #define SEND_PARAMETERS(count_type) \

@@ -26,6 +26,40 @@ ADV_INLINE int receive_now(const char *call, RECEIVE_PARAMETERS(MPI_Count), MPI_
     return comm_return(comm, call, error);
 }
 
+ADV_INLINE bool receive_short(const char *call, RECEIVE_PARAMETERS(MPI_Count), MPI_Status *status)
+{
+    struct posting receive;
+    adv_status found;
+
+    if (unlikely(
+            !status ||
+            !posting_is_plain(&receive, MODE_RECEIVE, buf, count, datatype, source, tag, comm) ||
+            !posting_receive_at_once(&receive, call, &found)))
+        return false;
+    status_store(status, &found);
+    return true;
+}
+
+ADV_INLINE void post(const char *call, const struct posting *receive, MPI_Request *request)
+{
+    engine_enter(process_engine(), call);
+    struct pending *pending = pending_for_message(receive->comm);
+    *request = pending->handle;
+    message_start_recv(&pending->message, receive->job_rank, receive->envelope, &receive->data);
+    engine_leave(process_engine());
+}
+
+ADV_INLINE bool post_plain(const char *call, IRECV_PARAMETERS(MPI_Count))
+{
+    struct posting receive;
+
+    if (unlikely(!request || !posting_is_plain(&receive, MODE_RECEIVE, buf, count, datatype, source,
+                                               tag, comm)))
+        return false;
+    post(call, &receive, request);
+    return true;
+}
+
 ADV_INLINE int receive_start(const char *call, IRECV_PARAMETERS(MPI_Count))
 {
     struct posting receive;
@@ -35,15 +69,10 @@ ADV_INLINE int receive_start(const char *call, IRECV_PARAMETERS(MPI_Count))
 
     if (unlikely(error))
         return comm_raise(comm, call, error);
-    if (unlikely(source == MPI_PROC_NULL)) {
+    if (source == MPI_PROC_NULL)
         *request = REQUEST_FROM_NOBODY;
-        return MPI_SUCCESS;
-    }
-    engine_enter(process_engine(), call);
-    struct pending *pending = pending_for_message(receive.comm);
-    *request = pending->handle;
-    message_start_recv(&pending->message, receive.job_rank, receive.envelope, &receive.data);
-    engine_leave(process_engine());
+    else
+        post(call, &receive, request);
     return MPI_SUCCESS;
 }
 
@@ -154,10 +183,10 @@ static int receive_claimed(const char *call, CLAIMED_PARAMETERS(MPI_Count), MPI_
 #define MRECV_PARAMETERS(count_type) CLAIMED_PARAMETERS(count_type), MPI_Status *status
 #define IMRECV_PARAMETERS(count_type) CLAIMED_PARAMETERS(count_type), MPI_Request *request
 
-ENTRY_WITH_COUNT(MPI_Recv, RECV_PARAMETERS,
-                 receive_now(CALL, buf, count, datatype, source, tag, comm, status))
-ENTRY_WITH_COUNT(MPI_Irecv, IRECV_PARAMETERS,
-                 receive_start(CALL, buf, count, datatype, source, tag, comm, request))
+#define ARGUMENTS buf, count, datatype, source, tag, comm
+
+ENTRY_WITH_SHORTCUT(MPI_Recv, RECV_PARAMETERS, receive_short, receive_now, ARGUMENTS, status)
+ENTRY_WITH_SHORTCUT(MPI_Irecv, IRECV_PARAMETERS, post_plain, receive_start, ARGUMENTS, request)
 ENTRY_WITH_COUNT(MPI_Mrecv, MRECV_PARAMETERS,
                  receive_claimed(CALL, buf, count, datatype, message, status))
 ENTRY_WITH_COUNT(MPI_Imrecv, IMRECV_PARAMETERS,

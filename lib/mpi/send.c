@@ -49,6 +49,32 @@ ADV_INLINE int send_start(const char *call, enum mode mode, ISEND_PARAMETERS(MPI
     return comm_return(comm, call, error);
 }
 
+ADV_INLINE bool send_short(const char *call, SEND_PARAMETERS(MPI_Count))
+{
+    struct posting send;
+
+    return posting_is_plain(&send, MODE_STANDARD, buf, count, datatype, dest, tag, comm) &&
+           posting_send_at_once(&send, call);
+}
+
+ADV_INLINE bool start_short(const char *call, ISEND_PARAMETERS(MPI_Count))
+{
+    if (unlikely(!request))
+        return false;
+    *request = REQUEST_FINISHED;
+    return send_short(call, buf, count, datatype, dest, tag, comm);
+}
+
+ADV_INLINE int send_standard(const char *call, SEND_PARAMETERS(MPI_Count))
+{
+    return send_now(call, MODE_STANDARD, buf, count, datatype, dest, tag, comm);
+}
+
+ADV_INLINE int start_standard(const char *call, ISEND_PARAMETERS(MPI_Count))
+{
+    return send_start(call, MODE_STANDARD, buf, count, datatype, dest, tag, comm, request);
+}
+
 /* The less common modes share one copy of each body. */
 static ADV_NOINLINE int send_in_mode(const char *call, enum mode mode, SEND_PARAMETERS(MPI_Count))
 {
@@ -62,12 +88,12 @@ static ADV_NOINLINE int start_in_mode(const char *call, enum mode mode, ISEND_PA
 
 #define ARGUMENTS buf, count, datatype, dest, tag, comm
 
-ENTRY_WITH_COUNT(MPI_Send, SEND_PARAMETERS, send_now(CALL, MODE_STANDARD, ARGUMENTS))
+ENTRY_WITH_SHORTCUT(MPI_Send, SEND_PARAMETERS, send_short, send_standard, ARGUMENTS)
 ENTRY_WITH_COUNT(MPI_Rsend, SEND_PARAMETERS, send_in_mode(CALL, MODE_STANDARD, ARGUMENTS))
 ENTRY_WITH_COUNT(MPI_Ssend, SEND_PARAMETERS, send_in_mode(CALL, MODE_SYNCHRONOUS, ARGUMENTS))
 ENTRY_WITH_COUNT(MPI_Bsend, SEND_PARAMETERS, send_in_mode(CALL, MODE_BUFFERED, ARGUMENTS))
 
-ENTRY_WITH_COUNT(MPI_Isend, ISEND_PARAMETERS, send_start(CALL, MODE_STANDARD, ARGUMENTS, request))
+ENTRY_WITH_SHORTCUT(MPI_Isend, ISEND_PARAMETERS, start_short, start_standard, ARGUMENTS, request)
 ENTRY_WITH_COUNT(MPI_Irsend, ISEND_PARAMETERS,
                  start_in_mode(CALL, MODE_STANDARD, ARGUMENTS, request))
 ENTRY_WITH_COUNT(MPI_Issend, ISEND_PARAMETERS,
