@@ -1,5 +1,6 @@
 /* A board's life, and waiting on one. */
 #include "board.h"
+#include "cpu.h"
 #include "signature.h"
 
 #include <inttypes.h>
@@ -7,6 +8,7 @@
 
 enum {
     SEATS_OWNED_MAX = 4096,    /* Bounds what one rank allocates, at 9 MiB. */
+    QUICK_LOOKS = 24,          /* For a post, before a wait moves any other traffic. */
     ROUNDS_BEFORE_WRAP = 1000, /* Few, so that every test covers the wrap. */
 };
 
@@ -232,6 +234,11 @@ void board_await_post(struct board *board, int rank, uint32_t round)
     const struct board_wait wait = {board, rank};
     struct waiter waiter = waiter_begin(board->group.engine, describe_wait, &wait);
 
+    for (int i = 0; i < QUICK_LOOKS && !board->crowded; i++) {
+        cpu_relax();
+        if (board_has_posted(board, rank, round))
+            return;
+    }
     while (!board_has_posted(board, rank, round))
         wait_step(board, &waiter, rank);
     waiter_end(&waiter);

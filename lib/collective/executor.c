@@ -9,29 +9,29 @@
 static struct position position_at(const struct run *run, const struct span *span)
 {
     if (span->block == WHOLE_STREAM)
-        return (struct position){run->streams[span->stream], span->offset};
+        return (struct position){&run->streams[span->stream], span->offset};
     const size_t first = span->stream == STREAM_INPUT ? 0 : run->input_blocks;
 
-    return (struct position){run->blocks[first + (size_t)span->block], span->offset};
+    return (struct position){&run->blocks[first + (size_t)span->block], span->offset};
 }
 
 /* A message's data starts at an element, so other pieces of a layout pass through a buffer. */
-static struct cursor leg_data(struct leg *leg, const struct position *at)
+static struct cursor leg_data(struct leg *leg, struct position at)
 {
-    const adv_layout *layout = at->stream.layout;
+    const adv_layout *layout = at.stream->layout;
     const size_t bytes = leg->step->bytes;
 
     leg->bounce = NULL;
     if (likely(!layout || !bytes))
-        return cursor_of_bytes(address_at(at->stream.base, (ptrdiff_t)at->offset), bytes);
-    if (at->offset % layout->size == 0) {
-        const ptrdiff_t skipped = (ptrdiff_t)(at->offset / layout->size) * layout->extent;
+        return cursor_of_bytes(position_address(at), bytes);
+    if (at.offset % layout->size == 0) {
+        const ptrdiff_t skipped = (ptrdiff_t)(at.offset / layout->size) * layout->extent;
 
-        return (struct cursor){address_at(at->stream.base, skipped), bytes, layout};
+        return (struct cursor){address_at(at.stream->base, skipped), bytes, layout};
     }
     leg->bounce = must_alloc(bytes);
     if (leg->step->kind == STEP_SEND)
-        layout_pack(&at->stream, at->offset, leg->bounce, bytes);
+        layout_pack(at.stream, at.offset, leg->bounce, bytes);
     return cursor_of_bytes(leg->bounce, bytes);
 }
 
@@ -65,7 +65,7 @@ static void leg_done(adv_request *request)
         if (step->kind == STEP_RECEIVE) {
             const struct position to = position_at(run, &step->to);
 
-            layout_unpack(&to.stream, to.offset, leg->bounce, step->bytes);
+            layout_unpack(to.stream, to.offset, leg->bounce, step->bytes);
         }
         free(leg->bounce);
     }
@@ -84,7 +84,7 @@ static void start_leg(struct run *run, const struct step *step)
     struct leg *leg = &run->legs[run->legs_used++];
 
     leg->step = step;
-    const struct cursor data = leg_data(leg, &at);
+    const struct cursor data = leg_data(leg, at);
 
     message_init(&leg->message, group->engine);
     leg->message.request.on_done = leg_done;
@@ -106,11 +106,11 @@ static void take_step(struct run *run, const struct step *step)
     const struct position to = position_at(run, &step->to), from = position_at(run, &step->from);
 
     if (step->kind == STEP_COPY) {
-        cursor_copy(&to.stream, to.offset, &from.stream, from.offset, step->bytes);
+        cursor_copy(to.stream, to.offset, from.stream, from.offset, step->bytes);
     } else {
         const struct position operands[] = {from, position_at(run, &step->right)};
 
-        fold(&run->reduction, &to, operands, 2, step->bytes);
+        fold(&run->reduction, to, operands, 2, step->bytes);
     }
 }
 

@@ -8,9 +8,18 @@
 #include "flat_rule.h"
 
 enum {
-    CHUNK_BYTES = 32 * KIB, /* Crowded ranks pay for each round with a switch, and take the most. */
+    CHUNK_BYTES_MIN = 32 * KIB,
+    CHUNK_BYTES_MAX = 128 * KIB,
+    ONE_WAY_CHUNKS = 4,
+
+    /* How many bytes of operands a rank reads before it pays a round to share the work. */
+    REDUCE_ALONE_MAX = 16 * KIB,
+    REDUCE_ALONE_CROWDED_MAX = 64 * KIB,
     SHARE_BYTES_MIN = 2 * KIB,
-    REDUCE_ALONE_MAX = 16 * KIB, /* Operands that a rank reads before it pays to share the work. */
+
+    /* Outputs this long, on each rank and on all together, would only flush the caches. */
+    UNCACHED_OUTPUT_MIN = 4 * MIB,
+    UNCACHED_TOTAL_MIN = 48 * MIB,
 };
 
 struct pass {
@@ -19,29 +28,49 @@ struct pass {
     /* This rank's data: one block, or if `personal` one for each rank. */
     struct position from;
     bool offers, personal;
+    bool one_way; /* No rank both offers and takes, or few do. */
 
-    /* Rank r's block goes to the offset r * stride, or all are reduced. */
+    /* This rank takes from [first, end). Rank r's block goes to r * stride, or all are reduced. */
     int first, end;
-    const struct cursor *to;
+    struct position to;
     size_t stride;
-    bool own_in_place;
+    bool own_in_place, bypasses_cache, reduces;
     const struct reduction *reduction;
 };
 
-ADV_INLINE void put(char *payload, const struct cursor *from, size_t offset, size_t bytes)
+ADV_INLINE void copy_plain(char *to, const char *from, size_t bytes)
 {
-    if (bytes <= COPY_SHORT_MAX && !from->layout)
-        copy_short(payload, address_at(from->base, (ptrdiff_t)offset), bytes);
+    if (bytes <= COPY_SHORT_MAX)
+        copy_short(to, from, bytes);
     else
-        cursor_pack(from, offset, payload, bytes);
+        memcpy(to, from, bytes);
 }
 
-ADV_INLINE void get(const struct cursor *to, size_t offset, const char *payload, size_t bytes)
+ADV_INLINE void put(char *payload, struct position from, size_t bytes)
 {
-    if (bytes <= COPY_SHORT_MAX && !to->layout)
-        copy_short(address_at(to->base, (ptrdiff_t)offset), payload, bytes);
+    if (unlikely(from.stream->layout))
+        layout_pack_shared(from.stream, from.offset, payload, bytes);
     else
-        cursor_unpack(to, offset, payload, bytes);
+        copy_plain(payload, position_address(from), bytes);
+}
+
+static void copy_uncached(char *to, const char *from, size_t bytes)
+{
+    const size_t head = min_size(-(uintptr_t)to % CACHE_LINE, bytes);
+
+    memcpy(to, from, head);
+    copy_streaming(to + head, from + head, bytes - head);
+}
+
+ADV_INLINE void get(const struct pass *pass, struct position to, const char *payload, size_t bytes)
+{
+    if (unlikely(to.stream->layout))
+        layout_unpack_shared(to.stream, to.offset, payload, bytes);
+
+    else if (pass->bypasses_cache)
+        copy_uncached(position_address(to), payload, bytes);
+    else
+        copy_plain(position_address(to), payload, bytes);
 }
 
 /* A personal payload has a piece for each rank but its writer. */
@@ -50,24 +79,13 @@ ADV_INLINE size_t payload_bytes(const struct board *board, const struct pass *pa
     return pass->personal ? (size_t)(board->group.size - 1) * bytes : bytes;
 }
 
-ADV_INLINE uint32_t offer(struct board *board, const struct pass *pass, size_t at, size_t bytes)
+/* Where this rank's piece for a rank starts. */
+ADV_INLINE struct position piece_for(const struct pass *pass, int rank, size_t at)
 {
-    char *payload = board_open_round(board, pass->offers ? payload_bytes(board, pass, bytes) : 0);
-
-    if (pass->offers && !pass->personal) {
-        put(payload, &pass->from.stream, pass->from.offset + at, bytes);
-    } else if (pass->offers) {
-        for (int rank = 0; rank < board->group.size; rank++) {
-            if (rank != board->group.rank) {
-                put(payload, &pass->from.stream, (size_t)rank * pass->bytes + at, bytes);
-                payload += bytes;
-            }
-        }
-    }
-    return board_post(board);
+    return position_after(pass->from, (pass->personal ? (size_t)rank * pass->bytes : 0) + at);
 }
 
-/* What another rank has offered to this one. */
+/* Waits for what another rank has offered to this one. */
 ADV_INLINE const char *piece_from(struct board *board, const struct pass *pass, int rank,
                                   uint32_t round, size_t bytes)
 {
@@ -77,17 +95,20 @@ ADV_INLINE const char *piece_from(struct board *board, const struct pass *pass, 
     return pass->personal ? payload + (size_t)(me - (me > rank)) * bytes : payload;
 }
 
-ADV_INLINE struct position own_piece(const struct board *board, const struct pass *pass, size_t at)
+ADV_INLINE uint32_t offer(struct board *board, const struct pass *pass, size_t at, size_t bytes)
 {
-    const size_t block = pass->personal ? (size_t)board->group.rank * pass->bytes : 0;
+    char *payload = board_open_round(board, pass->offers ? payload_bytes(board, pass, bytes) : 0);
+    const int me = board->group.rank, pieces = pass->personal ? board->group.size - 1 : 1;
 
-    return (struct position){pass->from.stream, pass->from.offset + block + at};
+    for (int i = 0; pass->offers && i < pieces; i++)
+        put(payload + (size_t)i * bytes, piece_for(pass, i + (i >= me), at), bytes);
+    return board_post(board);
 }
 
 /* Asks for all slots at once, so that their cache misses overlap. */
 ADV_INLINE void prefetch_slots(const struct board *board, int first, int end, uint32_t round)
 {
-    for (int rank = first + 1; rank < end; rank++)
+    for (int rank = first + 1; end - first > 2 && rank < end; rank++)
         __builtin_prefetch(board_slot(board, rank, round));
 }
 
@@ -97,17 +118,17 @@ ADV_INLINE void take_copies(struct board *board, const struct pass *pass, uint32
     const int me = board->group.rank;
 
     if (pass->first <= me && me < pass->end && !pass->own_in_place) {
-        const struct position own = own_piece(board, pass, at);
-        const size_t offset = (size_t)me * pass->stride + at;
+        const struct position from = piece_for(pass, me, at);
+        const struct position to = position_after(pass->to, (size_t)me * pass->stride + at);
 
-        if (own.stream.layout)
-            cursor_copy(pass->to, offset, &own.stream, own.offset, bytes);
+        if (unlikely(from.stream->layout || to.stream->layout))
+            cursor_copy(to.stream, to.offset, from.stream, from.offset, bytes);
         else
-            get(pass->to, offset, address_at(own.stream.base, (ptrdiff_t)own.offset), bytes);
+            get(pass, to, position_address(from), bytes);
     }
     for (int rank = pass->first; rank < pass->end; rank++) {
         if (rank != me)
-            get(pass->to, (size_t)rank * pass->stride + at,
+            get(pass, position_after(pass->to, (size_t)rank * pass->stride + at),
                 piece_from(board, pass, rank, round, bytes), bytes);
     }
 }
@@ -116,18 +137,17 @@ ADV_INLINE void take_reduced(struct board *board, const struct pass *pass, uint3
                              size_t at, size_t bytes)
 {
     for (int rank = 0; rank < pass->end; rank++)
-        board->operands[rank] =
-            rank == board->group.rank
-                ? own_piece(board, pass, at)
-                : position_of(piece_from(board, pass, rank, round, bytes), bytes);
-    fold(pass->reduction, &(struct position){*pass->to, at}, board->operands, pass->end, bytes);
+        board->operands[rank] = rank == board->group.rank
+                                    ? piece_for(pass, rank, at)
+                                    : position_of(piece_from(board, pass, rank, round, bytes));
+    fold(pass->reduction, position_after(pass->to, at), board->operands, pass->end, bytes);
 }
 
 ADV_INLINE void take(struct board *board, const struct pass *pass, uint32_t round, size_t at,
                      size_t bytes)
 {
     prefetch_slots(board, pass->first, pass->end, round);
-    if (!pass->reduction)
+    if (!pass->reduces)
         take_copies(board, pass, round, at, bytes);
     else if (pass->end)
         take_reduced(board, pass, round, at, bytes);
@@ -142,11 +162,24 @@ static size_t whole_units(size_t bytes, size_t unit)
     return bytes - bytes % step;
 }
 
-static ADV_NOINLINE void run_in_chunks(struct board *board, const struct pass *pass)
+/*
+ * A round costs about a microsecond, and a crowded rank a turn on its core. But where data flows
+ * one way, the first chunk is pure delay.
+ */
+static size_t chunk_bytes(const struct board *board, const struct pass *pass)
+{
+    if (board->crowded)
+        return BOARD_PAYLOAD_MAX;
+    if (!pass->one_way)
+        return CHUNK_BYTES_MAX;
+    return max_size(CHUNK_BYTES_MIN, min_size(pass->bytes / ONE_WAY_CHUNKS, CHUNK_BYTES_MAX));
+}
+
+static void run_in_chunks(struct board *board, const struct pass *pass)
 {
     const size_t piece_max = BOARD_PAYLOAD_MAX / payload_bytes(board, pass, 1);
-    const size_t chunk = whole_units(board->crowded ? piece_max : min_size(piece_max, CHUNK_BYTES),
-                                     pass->reduction ? pass->reduction->unit : 1);
+    const size_t chunk = whole_units(min_size(piece_max, chunk_bytes(board, pass)),
+                                     pass->reduces ? pass->reduction->unit : 1);
     uint32_t round = offer(board, pass, 0, min_size(chunk, pass->bytes));
 
     for (size_t at = 0; at < pass->bytes; at += chunk, round++) {
@@ -155,18 +188,6 @@ static ADV_NOINLINE void run_in_chunks(struct board *board, const struct pass *p
         if (next < pass->bytes)
             offer(board, pass, next, min_size(chunk, pass->bytes - next));
         take(board, pass, round, at, min_size(chunk, pass->bytes - at));
-    }
-}
-
-ADV_INLINE void run_pass(struct board *board, struct pass pass)
-{
-    if (likely(payload_bytes(board, &pass, pass.bytes) <= CHUNK_BYTES)) {
-        take(board, &pass, offer(board, &pass, 0, pass.bytes), 0, pass.bytes);
-    } else {
-        /* A copy, so that the short way can keep the original in registers. */
-        const struct pass copy = pass;
-
-        run_in_chunks(board, &copy);
     }
 }
 
@@ -185,112 +206,117 @@ static size_t share_bytes(const struct chunk *chunk, int rank)
     return share_start(chunk, rank + 1) - share_start(chunk, rank);
 }
 
-/* The first round: offers all but this rank's share, and reduces that into the second's payload. */
-static const char *reduce_share(struct board *board, const struct pass *pass,
-                                const struct chunk *chunk)
+/* Takes the operands of this rank's share, and leaves their reduction in `result` too. */
+static void fold_share(struct board *board, const struct pass *pass, const struct chunk *chunk,
+                       uint32_t round, char *result)
 {
     const int me = board->group.rank, size = board->group.size;
-    const size_t start = share_start(chunk, me), bytes = share_bytes(chunk, me),
-                 end = start + bytes;
+    const size_t start = share_start(chunk, me), bytes = share_bytes(chunk, me);
+    const struct position own = position_after(pass->to, chunk->at + start);
+
+    prefetch_slots(board, 0, size, round);
+    for (int rank = 0; rank < size; rank++)
+        board->operands[rank] =
+            rank == me ? position_after(pass->from, chunk->at + start)
+                       : position_of(board_read(board, rank, round, chunk->bytes) + start);
+    /* A copy takes over the readers' cache lines much faster than a kernel's stores do. */
+    fold(pass->reduction, pass->end ? own : position_of(result), board->operands, size, bytes);
+    if (pass->end)
+        put(result, own, bytes);
+}
+
+/* Offers all but this rank's share in one round, and the reduced share in the next. */
+static uint32_t reduce_share(struct board *board, const struct pass *pass,
+                             const struct chunk *chunk)
+{
+    const size_t start = share_start(chunk, board->group.rank);
+    const size_t end = share_start(chunk, board->group.rank + 1);
     char *payload = board_open_round(board, chunk->bytes);
 
-    put(payload, &pass->from.stream, chunk->at, start);
-    put(payload + end, &pass->from.stream, chunk->at + end, chunk->bytes - end);
+    put(payload, position_after(pass->from, chunk->at), start);
+    put(payload + end, position_after(pass->from, chunk->at + end), chunk->bytes - end);
     const uint32_t round = board_post(board);
-    char *result = board_open_round(board, bytes);
+    char *result = board_open_round(board, end - start);
 
-    if (bytes) {
-        prefetch_slots(board, 0, size, round);
-        for (int rank = 0; rank < size; rank++)
-            board->operands[rank] =
-                rank == me
-                    ? own_piece(board, pass, chunk->at + start)
-                    : position_of(board_read(board, rank, round, chunk->bytes) + start, bytes);
-        const struct position to = position_of(result, bytes);
-
-        fold(pass->reduction, &to, board->operands, size, bytes);
-    }
+    if (end > start)
+        fold_share(board, pass, chunk, round, result);
     board_finish(board, round);
-    return result;
+    return board_post(board);
 }
 
 static void reduce_chunk(struct board *board, const struct pass *pass, const struct chunk *chunk)
 {
     const int me = board->group.rank;
-    const char *result = reduce_share(board, pass, chunk);
-    const uint32_t round = board_post(board);
+    const uint32_t round = reduce_share(board, pass, chunk);
 
-    if (pass->end)
-        get(pass->to, chunk->at + share_start(chunk, me), result, share_bytes(chunk, me));
     for (int rank = 0; rank < pass->end && share_bytes(chunk, rank); rank++) {
         const size_t bytes = share_bytes(chunk, rank);
 
         if (rank != me)
-            get(pass->to, chunk->at + share_start(chunk, rank),
+            get(pass, position_after(pass->to, chunk->at + share_start(chunk, rank)),
                 board_read(board, rank, round, bytes), bytes);
     }
     board_finish(board, round);
 }
 
 /* Gives the same bits as one pass, for a reduction over all ranks. */
-static ADV_NOINLINE void reduce_in_shares(struct board *board, struct pass pass)
+static void reduce_in_shares(struct board *board, const struct pass *pass)
 {
-    const size_t size = (size_t)board->group.size, unit = pass.reduction->unit;
+    const size_t size = (size_t)board->group.size, unit = pass->reduction->unit;
     const size_t most =
-        board->crowded ? BOARD_PAYLOAD_MAX : min_size(size * CHUNK_BYTES, BOARD_PAYLOAD_MAX);
+        board->crowded ? BOARD_PAYLOAD_MAX : min_size(size * CHUNK_BYTES_MIN, BOARD_PAYLOAD_MAX);
     const size_t step = whole_units(most, unit);
 
-    for (size_t at = 0; at < pass.bytes; at += step) {
-        const size_t bytes = min_size(step, pass.bytes - at);
+    for (size_t at = 0; at < pass->bytes; at += step) {
+        const size_t bytes = min_size(step, pass->bytes - at);
         const size_t units = (max_size(bytes / size, SHARE_BYTES_MIN) + unit) / unit;
 
-        reduce_chunk(board, &pass, &(struct chunk){at, bytes, round_up(units, 8) * unit});
+        reduce_chunk(board, pass, &(struct chunk){at, bytes, round_up(units, 8) * unit});
     }
 }
 
-static bool pays_to_share(const struct board *board, size_t bytes)
+ADV_INLINE bool shares_work(const struct board *board, enum collective_kind kind, size_t bytes)
 {
     const size_t operands = (size_t)(board->group.size - 1) * bytes;
 
-    return board->group.size > 2 &&
-           operands > (board->crowded ? FLAT_SERIAL_MAX : REDUCE_ALONE_MAX);
+    return (kind == COLLECTIVE_ALLREDUCE || kind == COLLECTIVE_REDUCE) && board->group.size > 2 &&
+           operands > (board->crowded ? REDUCE_ALONE_CROWDED_MAX : REDUCE_ALONE_MAX);
 }
 
-/* This rank takes from ranks [0, end). */
-ADV_INLINE struct pass reducing_pass(const struct call *call, bool offers, int end)
-{
-    const struct collective *c = call->collective;
-
-    return (struct pass){.bytes = call->bytes,
-                         .from = {c->in_place ? c->output : c->input, 0},
-                         .offers = offers,
-                         .personal = c->kind == COLLECTIVE_REDUCE_SCATTER,
-                         .end = end,
-                         .to = &c->output,
-                         .reduction = c->reduction};
-}
-
-static void run_reduction(struct board *board, const struct call *call)
+/* What a rank offers and takes.  */
+ADV_INLINE struct pass pass_of(const struct board *board, const struct call *call,
+                               enum collective_kind kind)
 {
     const struct collective *c = call->collective;
     const int me = board->group.rank, size = board->group.size;
-    bool offers = true, over_all = true;
-    int end = size;
+    const bool has_own_input = kind_has(kind, FROM_ROOT) ? kind != COLLECTIVE_BCAST : !c->in_place;
+    struct pass pass = {.bytes = call->bytes,
+                        .from = {has_own_input ? &c->input : &c->output, 0},
+                        .offers = true,
+                        .personal = kind_has(kind, INPUT_FOR_ALL),
+                        .one_way = kind_has(kind, HAS_ROOT),
+                        .end = size,
+                        .to = {&c->output, 0},
+                        .stride = kind_has(kind, OUTPUT_FOR_ALL) ? call->bytes : 0,
+                        .own_in_place = c->in_place || kind == COLLECTIVE_BCAST,
+                        .reduces = kind_has(kind, HAS_OP),
+                        .reduction = c->reduction};
 
-    if (c->kind == COLLECTIVE_REDUCE) {
-        offers = me != c->root;
-        end = offers ? 0 : size;
-    } else if (c->kind == COLLECTIVE_SCAN || c->kind == COLLECTIVE_EXSCAN) {
-        offers = me < size - 1;
-        end = me + (c->kind == COLLECTIVE_SCAN);
-        over_all = false;
+    if (c->in_place && !pass.personal)
+        pass.from.offset = (size_t)me * pass.stride;
+    if (kind_has(kind, FROM_ROOT)) {
+        pass.offers = me == c->root;
+        pass.first = c->root;
+        pass.end = c->root + 1;
+    } else if (kind_has(kind, TO_ROOT)) {
+        pass.offers = me != c->root;
+        pass.end = pass.offers ? 0 : size;
+    } else if (kind == COLLECTIVE_SCAN || kind == COLLECTIVE_EXSCAN) {
+        pass.offers = me < size - 1;
+        pass.one_way = true;
+        pass.end = me + (kind == COLLECTIVE_SCAN);
     }
-    const struct pass pass = reducing_pass(call, offers, end);
-
-    if (over_all && !pass.personal && pays_to_share(board, call->bytes))
-        reduce_in_shares(board, pass);
-    else
-        run_pass(board, pass);
+    return pass;
 }
 
 static void run_barrier(struct board *board)
@@ -306,55 +332,56 @@ static void run_barrier(struct board *board)
     board_finish(board, round);
 }
 
-/* A broadcast or a scatter. */
-static void run_from_root(struct board *board, const struct call *call)
+static ADV_NOINLINE void run_long(struct board *board, const struct call *call)
 {
-    const struct collective *c = call->collective;
-    const bool scatters = c->kind == COLLECTIVE_SCATTER;
+    const enum collective_kind kind = call->collective->kind;
+    struct pass pass = pass_of(board, call, kind);
+    const size_t output_bytes = pass.to.stream->bytes;
 
-    run_pass(board, (struct pass){.bytes = call->bytes,
-                                  .from = {scatters ? c->input : c->output, 0},
-                                  .offers = board->group.rank == c->root,
-                                  .personal = scatters,
-                                  .first = c->root,
-                                  .end = c->root + 1,
-                                  .to = &c->output,
-                                  .own_in_place = !scatters || c->in_place});
+    pass.bypasses_cache = output_bytes >= UNCACHED_OUTPUT_MIN &&
+                          output_bytes >= UNCACHED_TOTAL_MIN / (size_t)board->group.size &&
+                          (kind == COLLECTIVE_ALLGATHER || kind == COLLECTIVE_ALLTOALL);
+    if (shares_work(board, kind, pass.bytes))
+        reduce_in_shares(board, &pass);
+    else
+        run_in_chunks(board, &pass);
 }
 
-/* A gather, allgather or alltoall. */
-static void run_from_all(struct board *board, const struct call *call)
+ADV_INLINE bool run_kind(struct board *board, const struct call *call, enum collective_kind kind)
 {
-    const struct collective *c = call->collective;
-    const int me = board->group.rank;
-    const bool rooted = c->kind == COLLECTIVE_GATHER, personal = c->kind == COLLECTIVE_ALLTOALL;
-    const size_t own_offset = c->in_place && !personal ? (size_t)me * call->bytes : 0;
+    const size_t unit = kind_has(kind, HAS_OP) ? call->collective->reduction->unit : 1;
+    const size_t bytes = call->bytes;
 
-    run_pass(board, (struct pass){.bytes = call->bytes,
-                                  .from = {c->in_place ? c->output : c->input, own_offset},
-                                  .offers = !rooted || me != c->root,
-                                  .personal = personal,
-                                  .end = !rooted || me == c->root ? board->group.size : 0,
-                                  .to = &c->output,
-                                  .stride = call->bytes,
-                                  .own_in_place = c->in_place});
-}
-
-bool flat_run(struct board *board, const struct call *call)
-{
-    const struct collective *c = call->collective;
-    const size_t unit = c->reduction ? c->reduction->unit : 1;
-
-    if (!flat_serves(c->kind, board->group.size, board->crowded, call->bytes, unit))
+    if (!flat_serves(kind, board->group.size, board->crowded, bytes, unit))
         return false;
     board_open_call(board, call->number, call->signature, unit);
-    if (c->kind == COLLECTIVE_BARRIER)
+    const struct pass pass = pass_of(board, call, kind);
+
+    if (kind == COLLECTIVE_BARRIER)
         run_barrier(board);
-    else if (c->reduction)
-        run_reduction(board, call);
-    else if (c->kind == COLLECTIVE_BCAST || c->kind == COLLECTIVE_SCATTER)
-        run_from_root(board, call);
+    else if (payload_bytes(board, &pass, bytes) > CHUNK_BYTES_MIN ||
+             shares_work(board, kind, bytes))
+        run_long(board, call);
     else
-        run_from_all(board, call);
+        take(board, &pass, offer(board, &pass, 0, bytes), 0, bytes);
     return true;
+}
+
+/* The commonest kinds are compiled on their own, which halves a short call's instructions. */
+bool flat_run(struct board *board, const struct call *call)
+{
+    switch (call->collective->kind) {
+    case COLLECTIVE_BARRIER:
+        return run_kind(board, call, COLLECTIVE_BARRIER);
+    case COLLECTIVE_BCAST:
+        return run_kind(board, call, COLLECTIVE_BCAST);
+    case COLLECTIVE_ALLGATHER:
+        return run_kind(board, call, COLLECTIVE_ALLGATHER);
+    case COLLECTIVE_ALLTOALL:
+        return run_kind(board, call, COLLECTIVE_ALLTOALL);
+    case COLLECTIVE_ALLREDUCE:
+        return run_kind(board, call, COLLECTIVE_ALLREDUCE);
+    default:
+        return run_kind(board, call, call->collective->kind);
+    }
 }

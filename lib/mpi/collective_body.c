@@ -96,7 +96,7 @@ ADV_INLINE int open_roles(struct opened *opened, enum collective_kind kind, cons
     return MPI_SUCCESS;
 }
 
-/* A buffer of several equal blocks. */
+/* A buffer of several equal blocks. The cursor starts empty. */
 ADV_INLINE int open_plain(struct cursor *cursor, const struct plain_buffer *buffer, int blocks)
 {
     MPI_Count count = buffer->count;
@@ -104,7 +104,13 @@ ADV_INLINE int open_plain(struct cursor *cursor, const struct plain_buffer *buff
     if (likely(count >= 0) && unlikely(__builtin_mul_overflow(count, blocks, &count)))
         return refuse(MPI_ERR_COUNT, "%d blocks of %lld elements are too many", blocks,
                       buffer->count);
-    return datatype_open(cursor, buffer->base, count, buffer->type);
+    if (unlikely(!datatype_is_plain_buffer(buffer->base, count, buffer->type)))
+        return datatype_open_any(cursor, buffer->base, count, buffer->type);
+    /* Field by field: copying a cursor that has just been built would wait for all earlier stores.
+     */
+    cursor->base = address_at(buffer->base, 0);
+    cursor->bytes = (size_t)count * datatype_plain_size(buffer->type);
+    return MPI_SUCCESS;
 }
 
 ADV_INLINE int open_reduction(struct opened *opened, MPI_Op op, MPI_Datatype type)
@@ -164,11 +170,11 @@ int barrier_body(const struct form *form)
     return comm_return(form->comm, form->call, error ? error : perform(&opened, form));
 }
 
-ADV_INLINE int open_plain_buffers(struct opened *opened, const struct plain_buffer *send,
+ADV_INLINE int open_plain_buffers(struct opened *opened, enum collective_kind kind,
+                                  const struct plain_buffer *send,
                                   const struct plain_buffer *receive)
 {
     struct collective *collective = &opened->collective;
-    const enum collective_kind kind = collective->kind;
     const struct comm *comm = opened->comm;
     int input_blocks = kind_has(kind, INPUT_FOR_ALL) ? comm->peers.size : 1;
     int output_blocks = kind_has(kind, OUTPUT_FOR_ALL) ? comm->peers.size : 1;
@@ -186,17 +192,36 @@ ADV_INLINE int open_plain_buffers(struct opened *opened, const struct plain_buff
     return error;
 }
 
-int plain_body(enum collective_kind kind, const struct plain_buffer *send,
-               const struct plain_buffer *receive, MPI_Op op, int root, const struct form *form)
+ADV_INLINE int plain_kind(enum collective_kind kind, const struct plain_buffer *send,
+                          const struct plain_buffer *receive, MPI_Op op, int root,
+                          const struct form *form)
 {
     struct opened opened;
     int error = open_roles(&opened, kind, send->base, receive->base, root, form->comm);
 
     if (likely(!error))
-        error = open_plain_buffers(&opened, send, receive);
+        error = open_plain_buffers(&opened, kind, send, receive);
     if (likely(!error) && kind_has(kind, HAS_OP))
         error = open_reduction(&opened, op, send->type);
     return comm_return(form->comm, form->call, error ? error : perform(&opened, form));
+}
+
+/* The commonest kinds are compiled on their own, which halves a short call's instructions. */
+int plain_body(enum collective_kind kind, const struct plain_buffer *send,
+               const struct plain_buffer *receive, MPI_Op op, int root, const struct form *form)
+{
+    switch (kind) {
+    case COLLECTIVE_BCAST:
+        return plain_kind(COLLECTIVE_BCAST, send, receive, op, root, form);
+    case COLLECTIVE_ALLGATHER:
+        return plain_kind(COLLECTIVE_ALLGATHER, send, receive, op, root, form);
+    case COLLECTIVE_ALLTOALL:
+        return plain_kind(COLLECTIVE_ALLTOALL, send, receive, op, root, form);
+    case COLLECTIVE_ALLREDUCE:
+        return plain_kind(COLLECTIVE_ALLREDUCE, send, receive, op, root, form);
+    default:
+        return plain_kind(kind, send, receive, op, root, form);
+    }
 }
 
 /* An empty block needs no valid type. */

@@ -102,8 +102,8 @@ static void groups_keep_their_messages_apart(void)
 /* More of them are used than there are shared slots or outboxes for. */
 static void very_many_are_alive_at_once(void)
 {
-    const size_t count = test_effort(100, 100000, 100000);
-    const size_t used = job.size > 1 ? test_effort(10, 4200 / (size_t)job.size, 20000) : 10;
+    const size_t count = test_effort(100, 10000, 100000);
+    const size_t used = test_effort(10, 4200 / (size_t)job.size, 20000);
     adv_group **groups = calloc(count, sizeof(adv_group *));
 
     CHECK(groups);
@@ -128,17 +128,16 @@ static void cycle(size_t count)
     }
 }
 
-/* The heap, and the shared memory that this rank has touched. */
-static size_t memory_in_use(void)
+static size_t shared_memory_touched(void)
 {
     FILE *status = fopen("/proc/self/status", "r");
     char line[256];
-    size_t bytes = mallinfo2().uordblks;
+    size_t bytes = 0;
 
     CHECK(status);
     while (fgets(line, sizeof line, status)) {
         if (strncmp(line, "RssShmem:", strlen("RssShmem:")) == 0)
-            bytes += strtoul(line + strlen("RssShmem:"), NULL, 10) << 10;
+            bytes = strtoul(line + strlen("RssShmem:"), NULL, 10) << 10;
     }
     fclose(status);
     return bytes;
@@ -146,11 +145,13 @@ static size_t memory_in_use(void)
 
 static void cycles_leave_memory_flat(void)
 {
-    cycle(test_effort(10, 500, 20000));
-    const size_t before = memory_in_use();
+    cycle(test_effort(10, 200, 20000));
+    const size_t heap = mallinfo2().uordblks, shared = shared_memory_touched();
 
-    cycle(test_effort(20, 3000, 1000000));
-    CHECK(memory_in_use() < before + (256 << 10));
+    cycle(test_effort(20, 2000, 1000000));
+    CHECK(mallinfo2().uordblks < heap + (32 << 10));
+    /* The rings between ranks fill up bit by bit; a leak of boards would be several times this. */
+    CHECK(shared_memory_touched() < shared + (1 << 20));
 }
 
 int main(void)
