@@ -140,6 +140,11 @@ struct datatype *predefined_datatype(MPI_Datatype handle)
                                                                                   : NULL;
 }
 
+const struct datatype *plain_datatype(MPI_Datatype handle)
+{
+    return &records[(uint8_t)handle];
+}
+
 const char *predefined_datatype_name(const struct datatype *type)
 {
     return type->combiner == MPI_COMBINER_NAMED ? names[type - records] : "this datatype";

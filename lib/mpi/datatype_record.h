@@ -45,6 +45,7 @@ struct datatype {
 
 /* Null unless the handle is a predefined one. */
 struct datatype *predefined_datatype(MPI_Datatype handle);
+const struct datatype *plain_datatype(MPI_Datatype handle); /* If datatype_is_plain(). */
 const char *predefined_datatype_name(const struct datatype *type);
 
 /* Their objects get their names only once a program asks for one of them. */

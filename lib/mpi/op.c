@@ -38,8 +38,7 @@ static int resolve(struct reduction *reduction, const adv_op *op, MPI_Datatype h
     return MPI_SUCCESS;
 }
 
-/* Flattened, since every small reduction waits for it. */
-__attribute__((flatten)) int op_open(struct reduction *reduction, MPI_Op handle, MPI_Datatype type)
+static ADV_NOINLINE int open_any(struct reduction *reduction, MPI_Op handle, MPI_Datatype type)
 {
     const adv_op *op;
     const int error = op_get(handle, &op);
@@ -47,6 +46,24 @@ __attribute__((flatten)) int op_open(struct reduction *reduction, MPI_Op handle,
     if (unlikely(handle == MPI_REPLACE || handle == MPI_NO_OP))
         return refuse(MPI_ERR_OP, "MPI_REPLACE and MPI_NO_OP are for one-sided calls only");
     return error ? error : resolve(reduction, op, type);
+}
+
+/* Every small reduction waits for this, so the common case makes no call. */
+__attribute__((flatten)) int op_open(struct reduction *reduction, MPI_Op handle, MPI_Datatype type)
+{
+    const adv_op_kind kind = (adv_op_kind)((unsigned)handle - MPI_MAX);
+
+    if (likely(kind < ADV_OP_REPLACE && datatype_is_plain(type))) {
+        const struct datatype *plain = plain_datatype(type);
+        reduce_kernel *kernel = reduce_kernel_for(kind, plain->layout->element);
+
+        if (likely(kernel && plain->operations >> kind & 1)) {
+            *reduction =
+                (struct reduction){kernel, plain->layout->size, plain->layout, *op_of(kind), type};
+            return MPI_SUCCESS;
+        }
+    }
+    return open_any(reduction, handle, type);
 }
 
 int op_open_accumulate(struct reduction *reduction, MPI_Op handle, MPI_Datatype type)

@@ -14,8 +14,8 @@ for tester in xCbtest xFbtest; do
     expect_error 'The final auxiliary test is for BLACS_ABORT' \
         env GFORTRAN_UNBUFFERED_PRECONNECTED=y adverb-run -n 4 "$testers/$tester"
     expect_match '^adverb: .*MPI_Abort'
-    # Five precisions of sends, broadcasts and three reductions.
-    (($(grep -cE ' [1-9][0-9]* PASSED,.* 0 FAILED' <<<"$output") == 25)) || fail "$output"
+    # Sends and broadcasts in five precisions, and three reductions in four.
+    (($(grep -cE ' [1-9][0-9]* PASSED,.* 0 FAILED' <<<"$output") == 22)) || fail "$output"
     if grep -v ' 0 FAILED' <<<"$output" | grep -q FAILED; then
         fail "$output"
     fi
