@@ -8,8 +8,6 @@
 _Static_assert(sizeof(struct slot) == CACHE_LINE, "a slot is one line");
 _Static_assert(sizeof(struct channel) <= CHANNEL_DATA_OFFSET, "the data rings follow the slots");
 
-enum { PACKET_MAX = 32 * KIB };
-
 static uint64_t channel_offset(const struct segment *segment, const struct member *peer)
 {
     const struct roster *roster = segment->roster;
@@ -41,7 +39,7 @@ struct shm_link *channel_open(struct shm *shm, int member)
     *link = (struct shm_link){
         .link = {.transport = &shm->transport,
                  .rank = peer->identity.rank,
-                 .packet_max = (uint32_t)min_size(PACKET_MAX, data_bytes / 4)},
+                 .packet_max = (uint32_t)packet_max_for(data_bytes)},
         .out = &channel->lanes[side],
         .in = &channel->lanes[other],
         .baton = &channel->baton,
@@ -49,9 +47,9 @@ struct shm_link *channel_open(struct shm *shm, int member)
         .side = 1 + side,
         .other_side = 2 - side,
         .holds_baton = side == 0 && other != side,
-        .data_out = data + side * data_bytes,
-        .data_in = data + other * data_bytes,
-        .data_bytes = data_bytes,
+        .data_out = data + side * data_span(data_bytes),
+        .data_in = data + other * data_span(data_bytes),
+        .data_mask = data_bytes - 1,
         .shm = shm,
         .member = peer,
     };
@@ -83,7 +81,9 @@ ADV_NOINLINE bool channel_find_slots(struct shm_link *link)
 
 ADV_NOINLINE void channel_report(struct shm_link *link)
 {
+    /* Both release our reads to the writer, who will then write over them. */
     atomic_store_explicit(&link->in->slots_read, link->read, memory_order_release);
+    atomic_store_explicit(&link->in->data_read, link->data_read, memory_order_release);
     if (unlikely(atomic_load_explicit(&link->in->starved, memory_order_relaxed))) {
         atomic_store_explicit(&link->in->starved, false, memory_order_relaxed);
         bell_ring(link->bell);
@@ -104,16 +104,36 @@ static ADV_NOINLINE bool find_data_room(struct shm_link *link, uint32_t end)
     if (unlikely(!link->data_is_reserved)) {
         const uint64_t offset = channel_offset(segment, link->member) +
                                 (uint64_t)(link->data_out - (char *)link->baton);
-        if (segment_reserve(segment, offset, link->data_bytes) != ADV_OK)
+        if (segment_reserve(segment, offset, data_span(link->data_mask + 1)) != ADV_OK)
             job_fail(link->shm->directory, "%s", error_text());
         link->data_is_reserved = true;
     }
     link->data_limit =
-        atomic_load_explicit(&link->out->data_read, memory_order_acquire) + link->data_bytes;
+        atomic_load_explicit(&link->out->data_read, memory_order_acquire) + link->data_mask + 1;
     if ((int32_t)(link->data_limit - end) >= 0)
         return true;
     starve(link);
     return false;
+}
+
+static char *reserve_data(struct shm_link *link, size_t bytes)
+{
+    const uint32_t end = link->data_written + (uint32_t)round_up(bytes, CACHE_LINE);
+
+    if ((int32_t)(link->data_limit - end) < 0 && !find_data_room(link, end))
+        return NULL;
+    return link->data_out + (link->data_written & link->data_mask);
+}
+
+ADV_INLINE void commit(struct shm_link *link, bool by_baton, unsigned kind, struct header header,
+                       size_t bytes)
+{
+    uint32_t stamp;
+    struct slot *slot = channel_take_slot(link, by_baton, &stamp);
+
+    if (bytes > SLOT_PAYLOAD)
+        link->data_written += (uint32_t)round_up(bytes, CACHE_LINE);
+    channel_publish(link, slot, stamp, kind, header, bytes);
 }
 
 char *channel_reserve(struct link *base, size_t bytes)
@@ -122,41 +142,23 @@ char *channel_reserve(struct link *base, size_t bytes)
 
     if (!channel_has_slot(link))
         return NULL;
-    if (bytes <= SLOT_PAYLOAD)
-        return channel_next_slot(link)->payload;
-
-    /* A payload does not wrap: it skips the end of the ring instead. */
-    const uint32_t lines = (uint32_t)round_up(bytes, CACHE_LINE);
-    const uint32_t offset = link->data_written & (link->data_bytes - 1);
-    const uint32_t skipped = offset + lines > link->data_bytes ? link->data_bytes - offset : 0;
-    const uint32_t end = link->data_written + skipped + lines;
-
-    if ((int32_t)(link->data_limit - end) < 0 && !find_data_room(link, end))
-        return NULL;
-    link->reserved = (struct extent){.offset = skipped ? 0 : offset, .end = end};
-    return link->data_out + link->reserved.offset;
+    return bytes <= SLOT_PAYLOAD ? slot_at(link->out, link->written)->payload
+                                 : reserve_data(link, bytes);
 }
 
-void channel_commit(struct link *base, unsigned kind, struct header header, size_t bytes)
+void channel_commit(struct link *link, unsigned kind, struct header header, size_t bytes)
 {
-    struct shm_link *link = shm_link_of(base);
-    struct slot *slot = channel_next_slot(link);
-
-    if (bytes > SLOT_PAYLOAD) {
-        slot->extent = link->reserved;
-        link->data_written = link->reserved.end;
-    }
-    channel_publish(link, slot, kind, header, bytes);
+    commit(shm_link_of(link), false, kind, header, bytes);
 }
 
-ADV_NOINLINE bool channel_send_long(struct link *link, unsigned kind, struct header header,
+ADV_NOINLINE bool channel_send_long(struct shm_link *link, unsigned kind, struct header header,
                                     const char *payload, size_t bytes)
 {
-    char *room = channel_reserve(link, bytes);
+    char *room = channel_has_slot(link) ? reserve_data(link, bytes) : NULL;
 
     if (!room)
         return false;
     memcpy(room, payload, bytes);
-    channel_commit(link, kind, header, bytes);
+    commit(link, kind & SHM_REPLY && link->holds_baton, kind % SHM_REPLY, header, bytes);
     return true;
 }

@@ -4,7 +4,8 @@
  * Each direction has a ring of slots, one cache line each, holding a header and a short payload.
  * Longer payloads lie in a ring of bytes beside it. One more slot, the baton, serves both
  * directions: whoever read it last may write it. A reply then travels in the line that brought the
- * question, which the replying core holds already.
+ * question, which the replying core holds already. Messages that
+ * cross would fight over that line, so only a sender that is likely to be replying uses it.
  */
 #pragma once
 
@@ -16,23 +17,16 @@ enum {
     SLOTS = 256,
     SLOT_PAYLOAD = 40,
     SLOTS_PER_REPORT = 32, /* How often the reader says how far it is. */
+    SLOTS_AHEAD = 32,      /* The writer takes its lines this early. */
     OFFERS = 8,
     CHANNEL_DATA_OFFSET = PAGE_MAX,
-};
-
-/* Where a long payload lies in the data ring, and the ring's position after it. */
-struct extent {
-    uint32_t offset, end;
 };
 
 struct slot {
     /* Stored last: bytes << 40 | kind << 32 | stamp. */
     _Alignas(CACHE_LINE) _Atomic uint64_t word;
     struct header header;
-    union {
-        char payload[SLOT_PAYLOAD];
-        struct extent extent;
-    };
+    char payload[SLOT_PAYLOAD];
 };
 
 /* One direction. Lines that different ranks write lie two apart, as cores fetch them in pairs. */
@@ -43,6 +37,17 @@ struct lane {
     _Alignas(2 * CACHE_LINE) _Atomic uint64_t offers[OFFERS];
     _Alignas(2 * CACHE_LINE) struct slot slots[SLOTS];
 };
+
+/* A payload that starts near the end of its ring runs on into a margin, rather than wrap. */
+static inline size_t packet_max_for(size_t data_bytes)
+{
+    return min_size(data_bytes / 4, 64 * KIB);
+}
+
+static inline size_t data_span(size_t data_bytes)
+{
+    return data_bytes + packet_max_for(data_bytes);
+}
 
 struct channel {
     struct slot baton;
@@ -67,8 +72,7 @@ struct shm_link {
     const struct slot *shown;
 
     char *data_out, *data_in;
-    uint32_t data_bytes, data_written, data_limit;
-    struct extent reserved;
+    uint32_t data_mask, data_written, data_limit, data_read;
     bool data_is_reserved;
 
     struct shm *shm;
@@ -95,34 +99,41 @@ void channel_commit(struct link *link, unsigned kind, struct header header, size
 
 /* The rare halves of what follows. */
 bool channel_find_slots(struct shm_link *link);
-bool channel_send_long(struct link *link, unsigned kind, struct header header, const char *payload,
-                       size_t bytes);
+bool channel_send_long(struct shm_link *link, unsigned kind, struct header header,
+                       const char *payload, size_t bytes);
 void channel_knock(struct shm_link *link);
 void channel_report(struct shm_link *link);
 
+ADV_INLINE struct slot *slot_at(struct lane *lane, uint32_t position)
+{
+    return (struct slot *)((char *)lane->slots +
+                           position % (SLOTS * STEP) * (sizeof(struct slot) / STEP));
+}
+
 ADV_INLINE bool channel_has_slot(struct shm_link *link)
 {
-    return link->holds_baton || likely(link->written != link->write_limit) ||
-           channel_find_slots(link);
+    return likely(link->written != link->write_limit) || channel_find_slots(link);
 }
 
-ADV_INLINE struct slot *channel_next_slot(const struct shm_link *link)
+/* Takes the baton or the ring's next slot, and gives its stamp. */
+ADV_INLINE struct slot *channel_take_slot(struct shm_link *link, bool by_baton, uint32_t *stamp)
 {
-    return link->holds_baton ? link->baton : &link->out->slots[link->written / STEP % SLOTS];
-}
+    const uint32_t position = link->written;
 
-ADV_INLINE void channel_publish(struct shm_link *link, struct slot *slot, unsigned kind,
-                                struct header header, size_t bytes)
-{
-    uint32_t stamp = link->written;
-
-    if (slot == link->baton) {
-        stamp += link->side;
+    if (by_baton) {
         link->holds_baton = false;
-    } else {
-        link->written = stamp + STEP;
-        stamp += 1;
+        *stamp = position + link->side;
+        return link->baton;
     }
+    link->written = position + STEP;
+    *stamp = position + 1;
+    cpu_prefetch_to_write(slot_at(link->out, position + SLOTS_AHEAD * STEP));
+    return slot_at(link->out, position);
+}
+
+ADV_INLINE void channel_publish(struct shm_link *link, struct slot *slot, uint32_t stamp,
+                                unsigned kind, struct header header, size_t bytes)
+{
     slot->header = header;
     /* Releases header and payload to the acquire in channel_next_packet(). */
     atomic_store_explicit(&slot->word, (uint64_t)bytes << 40 | (uint64_t)kind << 32 | stamp,
@@ -136,26 +147,31 @@ ADV_INLINE void channel_publish(struct shm_link *link, struct slot *slot, unsign
     bell_ring(link->bell);
 }
 
+/* A flag in a packet's kind. */
+enum { SHM_REPLY = 128 };
+
 ADV_INLINE bool shm_send(struct link *base, unsigned kind, struct header header,
                          const void *payload, size_t bytes)
 {
     struct shm_link *link = shm_link_of(base);
+    const bool by_baton = kind & SHM_REPLY && link->holds_baton;
+    uint32_t stamp;
 
     if (bytes > SLOT_PAYLOAD)
-        return channel_send_long(base, kind, header, payload, bytes);
-    if (unlikely(!channel_has_slot(link)))
+        return channel_send_long(link, kind, header, payload, bytes);
+    if (!by_baton && unlikely(!channel_has_slot(link)))
         return false;
 
-    struct slot *slot = channel_next_slot(link);
+    struct slot *slot = channel_take_slot(link, by_baton, &stamp);
     copy_short(slot->payload, payload, bytes);
-    channel_publish(link, slot, kind, header, bytes);
+    channel_publish(link, slot, stamp, kind % SHM_REPLY, header, bytes);
     return true;
 }
 
 /* The slot of the next packet and its word, or null. */
 ADV_INLINE const struct slot *channel_next_packet(const struct shm_link *link, uint64_t *word)
 {
-    const struct slot *slot = &link->in->slots[link->read / STEP % SLOTS];
+    const struct slot *slot = slot_at(link->in, link->read);
 
     /* The ring comes first: once its packet is visible, so is a baton that was written before. */
     *word = atomic_load_explicit(&slot->word, memory_order_acquire);
@@ -182,26 +198,23 @@ ADV_INLINE bool shm_peek(struct link *base, struct packet *packet)
     packet->kind = (uint8_t)(word >> 32);
     packet->header = slot->header;
     packet->bytes = word >> 40;
-    packet->payload =
-        packet->bytes <= SLOT_PAYLOAD ? slot->payload : link->data_in + slot->extent.offset;
+    /* The address does not depend on the slot, so the core can fetch both at once. */
+    packet->payload = slot->payload;
+    if (unlikely(packet->bytes > SLOT_PAYLOAD))
+        packet->payload = link->data_in + (link->data_read & link->data_mask);
     return true;
 }
 
-ADV_INLINE void shm_release(struct link *base)
+ADV_INLINE void shm_release(const struct packet *packet)
 {
-    struct shm_link *link = shm_link_of(base);
-    const struct slot *slot = link->shown;
-    bool report = atomic_load_explicit(&slot->word, memory_order_relaxed) >> 40 > SLOT_PAYLOAD;
+    struct shm_link *link = shm_link_of(packet->link);
 
-    /* Releases our reads of the payload to the acquire in channel_reserve(). */
-    if (report)
-        atomic_store_explicit(&link->in->data_read, slot->extent.end, memory_order_release);
-    if (slot == link->baton) {
+    if (link->shown == link->baton)
         link->holds_baton = true;
-    } else {
-        link->read += STEP;
-        report |= link->read % (SLOTS_PER_REPORT * STEP) == 0;
-    }
-    if (unlikely(report))
+    else if (unlikely((link->read += STEP) % (SLOTS_PER_REPORT * STEP) == 0))
         channel_report(link);
+    if (packet->bytes > SLOT_PAYLOAD) {
+        link->data_read += (uint32_t)round_up(packet->bytes, CACHE_LINE);
+        channel_report(link);
+    }
 }

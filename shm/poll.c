@@ -8,6 +8,8 @@ enum {
     WATCHED_MIN = 4,       /* unless there are this few. */
 };
 
+enum { STREAK_MIN = 2, SLOTS_READ_AHEAD = 8 };
+
 static bool has_packet(const struct shm_link *link)
 {
     uint64_t word;
@@ -92,6 +94,13 @@ static ADV_NOINLINE void tidy(struct shm *shm)
     }
 }
 
+/* In a burst, the misses on the next few slots can overlap. */
+ADV_INLINE void read_ahead(struct shm *shm, const struct shm_link *link)
+{
+    if (++shm->streak >= STREAK_MIN)
+        __builtin_prefetch(slot_at(link->in, link->read + SLOTS_READ_AHEAD * STEP));
+}
+
 bool shm_poll(struct transport *transport, struct packet *packet)
 {
     struct shm *shm = shm_of(transport);
@@ -110,10 +119,12 @@ bool shm_poll(struct transport *transport, struct packet *packet)
         if (!shm_peek(&link->link, packet))
             continue;
         link->was_used = true;
+        read_ahead(shm, link);
         if (likely(packet->kind != PACKET_OFFER))
             return true;
         shm_take_offer(link, packet);
     }
+    shm->streak = 0;
     return false;
 }
 

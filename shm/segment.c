@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 /* A rank's data rings share a budget, so a host's memory grows about linearly with its ranks. */
-enum { DATA_BUDGET = 4 * MIB, DATA_MIN = 32 * KIB, DATA_MAX = 256 * KIB };
+enum { DATA_BUDGET = 4 * MIB, DATA_MIN = 32 * KIB, DATA_MAX = 512 * KIB };
 static const uint64_t heap_max = UINT64_C(1) << 44;
 
 void *segment_map(const struct segment *segment, uint64_t offset, size_t bytes)
@@ -119,7 +119,8 @@ static adv_result lay_out(const struct segment *segment, size_t count)
 
     roster->data_bytes = (uint32_t)min_size(max_size(share, DATA_MIN), DATA_MAX);
     roster->channels_offset = round_up(roster_bytes((int)count), PAGE_MAX);
-    roster->channel_bytes = CHANNEL_DATA_OFFSET + 2 * (size_t)roster->data_bytes;
+    roster->channel_bytes =
+        round_up(CHANNEL_DATA_OFFSET + 2 * data_span(roster->data_bytes), PAGE_MAX);
     roster->heaps_offset =
         roster->channels_offset + count * (count + 1) / 2 * roster->channel_bytes;
 

@@ -15,6 +15,16 @@ static inline void cpu_relax(void)
 #endif
 }
 
+/* Starts to take a line away from other cores, ahead of a store to it. */
+static inline void cpu_prefetch_to_write(const void *line)
+{
+#if defined(__x86_64__)
+    __asm__("prefetchw %0" : : "m"(*(const char *)line));
+#else
+    __builtin_prefetch(line, 1);
+#endif
+}
+
 enum { COPY_SHORT_MAX = 48 };
 
 /* memcpy() of at most COPY_SHORT_MAX bytes, as a few moves that may overlap each other. */

@@ -11,7 +11,7 @@
  *       Copies and sends one packet. False: no room or not connected yet, and nothing was sent.
  *   bool X_peek(struct link *, struct packet *)
  *       Shows the link's next packet if that is cheap to find. False promises nothing.
- *   void X_release(struct link *)
+ *   void X_release(the packet, or its link)
  *       Consumes the packet last shown by peek or poll. The engine may send in between, but it
  *       does not peek or poll again. A packet that was not released is shown again later.
  */

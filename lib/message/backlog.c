@@ -24,8 +24,8 @@ bool peer_try_packet(struct peer *peer, enum packet_kind kind, struct header hea
                      size_t bytes)
 {
     if (!bytes || (!head_bytes && !body->layout))
-        return peer_send(peer, kind, header, bytes ? body->base + offset : head,
-                         head_bytes + bytes);
+        return peer_send(peer, kind, kind >= PACKET_ANNOUNCE && kind != PACKET_DATA, header,
+                         bytes ? body->base + offset : head, head_bytes + bytes);
 
     const struct transport_ops *ops = peer->link->transport->ops;
     char *room = ops->reserve(peer->link, head_bytes + bytes);

@@ -37,7 +37,8 @@ static ADV_NOINLINE void handle_other(struct engine *engine, struct peer *peer,
 
 /* Returns whether to go on. After the last posted receive, the next message is better left in its
  * ring, where the next receive takes it with one copy less. */
-ADV_INLINE bool handle(struct engine *engine, const struct packet *packet)
+ADV_INLINE bool handle(struct engine *engine, enum transport_kind route,
+                       const struct packet *packet)
 {
     struct peer *peer = packet->link->peer;
     bool go_on = true;
@@ -50,18 +51,20 @@ ADV_INLINE bool handle(struct engine *engine, const struct packet *packet)
         handle_other(engine, peer, packet);
         go_on = packet->kind != PACKET_RECEIVED || !match_side_is_empty(&engine->matcher.posted);
     }
-    peer_release(peer);
+    peer_release(peer, route, packet);
     return go_on;
 }
 
-ADV_INLINE bool poll_transport(struct engine *engine, struct transport *transport, bool is_shm)
+ADV_INLINE bool poll_transport(struct engine *engine, enum transport_kind route)
 {
+    struct transport *transport = engine->transports[route];
     const uint64_t events = transport->events;
     struct packet packet;
     unsigned count = 0;
 
-    while (is_shm ? shm_poll(transport, &packet) : transport->ops->poll(transport, &packet))
-        if (count++, !handle(engine, &packet) || count == PACKETS_PER_ROUND)
+    while (route == TRANSPORT_SHM ? shm_poll(transport, &packet)
+                                  : transport->ops->poll(transport, &packet))
+        if (count++, !handle(engine, route, &packet) || count == PACKETS_PER_ROUND)
             break;
     return count || transport->events != events;
 }
@@ -86,10 +89,10 @@ static ADV_NOINLINE bool run_tasks(struct engine *engine)
 
 __attribute__((flatten)) bool progress_round(struct engine *engine)
 {
-    bool moved = poll_transport(engine, engine->transports[TRANSPORT_SHM], true);
+    bool moved = poll_transport(engine, TRANSPORT_SHM);
 
     if (engine->transports[TRANSPORT_VERBS])
-        moved |= poll_transport(engine, engine->transports[TRANSPORT_VERBS], false);
+        moved |= poll_transport(engine, TRANSPORT_VERBS);
     if (unlikely(!list_is_empty(&engine->busy_peers)))
         moved |= backlog_flush(engine);
     if (unlikely(!list_is_empty(&engine->tasks)))

@@ -13,6 +13,9 @@
 
 #include "message.h"
 
+/* A stream's pieces are long enough to copy at full speed, and short enough to overlap. */
+enum { PIECE_MAX = 32 * KIB };
+
 struct prefix {
     uint64_t signature;
     uint64_t sender; /* Not 0: it waits for RECEIVED. */

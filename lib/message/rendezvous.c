@@ -153,7 +153,7 @@ static bool push_data(struct parcel *parcel, struct peer *peer)
     struct message *message = container_of(parcel, struct message, parcel);
 
     while (message->moved < message->bytes) {
-        const size_t bytes = min_size(peer->link->packet_max, message->bytes - message->moved);
+        const size_t bytes = min_size(peer->eager_max, message->bytes - message->moved);
         if (!send_piece(message, bytes))
             return false;
         peer->others_sent++;

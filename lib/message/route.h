@@ -5,18 +5,21 @@
 #include "shm.h"
 #include "verbs.h"
 
-ADV_INLINE bool peer_send(const struct peer *peer, enum packet_kind kind, struct header header,
-                          const void *payload, size_t bytes)
+/* is_reply is a hint that the peer waits for this packet before it sends again. */
+ADV_INLINE bool peer_send(const struct peer *peer, enum packet_kind kind, bool is_reply,
+                          struct header header, const void *payload, size_t bytes)
 {
-    return peer->route == TRANSPORT_SHM ? shm_send(peer->link, kind, header, payload, bytes)
-                                        : verbs_send(peer->link, kind, header, payload, bytes);
+    if (peer->route == TRANSPORT_VERBS)
+        return verbs_send(peer->link, kind, header, payload, bytes);
+    return shm_send(peer->link, kind | (is_reply ? SHM_REPLY : 0), header, payload, bytes);
 }
 
-ADV_INLINE void peer_release(struct peer *peer)
+ADV_INLINE void peer_release(struct peer *peer, enum transport_kind route,
+                             const struct packet *packet)
 {
     peer->received++;
-    if (peer->route == TRANSPORT_SHM)
-        shm_release(peer->link);
+    if (route == TRANSPORT_SHM)
+        shm_release(packet);
     else
-        verbs_release(peer->link);
+        verbs_release(packet->link);
 }

@@ -18,14 +18,22 @@ static bool send_eager(struct message *message, struct peer *peer, size_t prefix
     return true;
 }
 
+/* Beyond one piece, a handshake pays if packing can overlap unpacking, or the peer maps the data.
+ */
+static bool is_quicker_announced(const struct peer *peer, const struct cursor *data)
+{
+    return data->bytes > peer->eager_max &&
+           (data->layout || engine_share(peer->engine, data->base, data->bytes));
+}
+
 /* The protocol is chosen only now, when it is known how much credit there is. */
 static bool push_first_packet(struct parcel *parcel, struct peer *peer)
 {
     struct message *message = container_of(parcel, struct message, parcel);
     const size_t prefix_bytes =
         message->signature || message->flags & SEND_SYNCHRONOUS ? sizeof(struct prefix) : 0;
-    const bool is_short = message->data.bytes <= peer->eager_max &&
-                          message->data.bytes + prefix_bytes <= peer->link->packet_max;
+    const bool is_short = message->data.bytes + prefix_bytes <= peer->link->packet_max &&
+                          !is_quicker_announced(peer, &message->data);
 
     if (is_short && credit_cost(message->data.bytes) <= peer->credit)
         return send_eager(message, peer, prefix_bytes);

@@ -25,8 +25,8 @@ ADV_INLINE void copy_payload(char *to, const char *from, size_t bytes)
         memcpy(to, from, bytes);
 }
 
-ADV_INLINE bool message_try_send(struct engine *engine, int rank, struct envelope envelope,
-                                 const struct cursor *data)
+ADV_INLINE bool send_if_short(struct engine *engine, int rank, struct envelope envelope,
+                              const struct cursor *data, bool is_reply)
 {
     struct peer *peer = engine->peers[rank];
     const size_t bytes = data->bytes;
@@ -35,23 +35,29 @@ ADV_INLINE bool message_try_send(struct engine *engine, int rank, struct envelop
     if (unlikely(!peer || data->layout || bytes > peer->eager_max ||
                  credit_cost(bytes) > peer->credit || peer_has_backlog(peer)))
         return false;
-    if (unlikely(!peer_send(peer, PACKET_EAGER, header_of(envelope), data->base, bytes)))
+    if (unlikely(!peer_send(peer, PACKET_EAGER, is_reply, header_of(envelope), data->base, bytes)))
         return false;
     peer->credit -= credit_cost(bytes);
     peer->eager_sent++;
     return true;
 }
 
-ADV_INLINE bool take_if_awaited(struct peer *peer, const struct packet *packet,
-                                struct header pattern, const struct cursor *data,
-                                adv_status *status)
+ADV_INLINE bool message_try_send(struct engine *engine, int rank, struct envelope envelope,
+                                 const struct cursor *data)
+{
+    return send_if_short(engine, rank, envelope, data, false);
+}
+
+ADV_INLINE bool take_if_awaited(struct peer *peer, enum transport_kind route,
+                                const struct packet *packet, struct header pattern,
+                                const struct cursor *data, adv_status *status)
 {
     if (unlikely(packet->kind != PACKET_EAGER || !header_admits(pattern, packet->header) ||
                  packet->bytes > data->bytes))
         return false;
     copy_payload(data->base, packet->payload, packet->bytes);
     status_fill(status, packet->header.label, packet->bytes);
-    peer_release(peer);
+    peer_release(peer, route, packet);
     credit_earn(peer, packet->bytes);
     return true;
 }
@@ -67,20 +73,22 @@ ADV_INLINE bool message_try_recv(struct engine *engine, int rank, struct envelop
     if (peer->route == TRANSPORT_VERBS) {
         struct packet packet;
         return verbs_peek(peer->link, &packet) &&
-               take_if_awaited(peer, &packet, header_of(envelope), data, status);
+               take_if_awaited(peer, TRANSPORT_VERBS, &packet, header_of(envelope), data, status);
     }
 
     struct packet packet;
     for (unsigned looks = 0; !shm_peek(peer->link, &packet); looks++)
         if (looks >= engine->direct_looks)
             return false;
-    return take_if_awaited(peer, &packet, header_of(envelope), data, status);
+    return take_if_awaited(peer, TRANSPORT_SHM, &packet, header_of(envelope), data, status);
 }
 
 ADV_INLINE void message_send(struct engine *engine, int rank, struct envelope envelope,
                              const struct cursor *data, unsigned flags)
 {
-    if (!(flags & SEND_SYNCHRONOUS) && likely(message_try_send(engine, rank, envelope, data)))
+    /* With a receive posted, this is more likely half of an exchange than a reply. */
+    if (!(flags & SEND_SYNCHRONOUS) &&
+        likely(send_if_short(engine, rank, envelope, data, !engine->matcher.count)))
         return;
     const struct cursor copy = *data; /* Lets the caller's stay in registers. */
     message_send_waiting(engine, rank, envelope, &copy, flags);

@@ -25,10 +25,10 @@ active [2] proctype rank()
     :: sent < PACKETS && holds_baton ->
         baton_payload = sent;
         d_step { baton_stamp = written; baton_side = me; holds_baton = false; sent++ }
-    :: d_step { sent < PACKETS && !holds_baton && written == limit &&
+    :: d_step { sent < PACKETS && written == limit &&
                 written != (slots_read[me] + SLOTS) % WRAP ->
                 limit = (slots_read[me] + SLOTS) % WRAP }
-    :: sent < PACKETS && !holds_baton && written != limit ->
+    :: sent < PACKETS && written != limit ->
         payload[me * SLOTS + written % SLOTS] = sent;
         d_step { stamp[me * SLOTS + written % SLOTS] = written + 1;
                  written = (written + 1) % WRAP; sent++ }

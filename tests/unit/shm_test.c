@@ -61,8 +61,8 @@ static bool send_numbered(struct link *link, uint64_t number)
     char payload[9000];
 
     pattern_fill(payload, length_of(number), number);
-    return shm_send(link, number % PACKET_KINDS, (struct header){number, ~number}, payload,
-                    length_of(number));
+    return shm_send(link, number % PACKET_KINDS | (number % 7 ? SHM_REPLY : 0),
+                    (struct header){number, ~number}, payload, length_of(number));
 }
 
 static bool receive_numbered(struct shm *shm, uint64_t number)
@@ -75,7 +75,7 @@ static bool receive_numbered(struct shm *shm, uint64_t number)
     CHECK_EQUAL(packet.header.scope, number);
     CHECK_EQUAL(packet.bytes, length_of(number));
     CHECK(pattern_matches(packet.payload, packet.bytes, number));
-    shm_release(packet.link);
+    shm_release(&packet);
     return true;
 }
 
@@ -111,7 +111,8 @@ static void positions_wrap(void **state)
     for (int rank = 0; rank < 2; rank++) {
         struct shm_link *link = shm_link_of(link_from(rank));
         link->written = link->write_limit = link->read = link->out->slots_read = position;
-        link->data_written = link->data_limit = link->out->data_read = data_position;
+        link->data_written = link->data_limit = link->data_read = link->out->data_read =
+            data_position;
     }
     packets_keep_their_order(state);
     assert_true(shm_link_of(link_from(0))->written < position);
@@ -144,7 +145,7 @@ static void *echo(void *argument)
                 bell_sleep(bell, NS_PER_MS);
         }
         CHECK(pattern_matches(packet.payload, length_of(number), number));
-        shm_release(&link->link);
+        shm_release(&packet);
         if (number % 3 == 0)
             while (!send_numbered(&link->link, number / 3))
                 sched_yield();
