@@ -21,6 +21,8 @@ enum { LOOKS_PER_ROUND = 8 };
  * call by call takes linear time, and no request is starved. Used inside the engine. */
 static int search_from, blocked_at;
 
+static const adv_status no_message = {.source = MPI_ANY_SOURCE, .tag = MPI_ANY_TAG};
+
 static MPI_Status *status_at(const struct sweep *sweep, int position)
 {
     return sweep->statuses == MPI_STATUSES_IGNORE ? MPI_STATUS_IGNORE : &sweep->statuses[position];
@@ -54,7 +56,7 @@ static int read_outcome(struct sweep *sweep, const struct pending *pending, MPI_
     if (pending->kind == PENDING_GENERALIZED)
         return generalized_query(operation, status, sweep->call);
     if (pending->kind == PENDING_OTHER)
-        status_store(status, &(adv_status){.source = MPI_ANY_SOURCE, .tag = MPI_ANY_TAG});
+        status_store(status, &no_message);
     else
         status_store(status, &operation->status);
     if (likely(operation->result == ADV_OK))
@@ -118,20 +120,41 @@ static ADV_COLD int note_failure(const struct sweep *sweep, int position, int er
     return MPI_ERR_IN_STATUS;
 }
 
+/* Completes requests for as long as they are plain messages that succeed, and gives how many. */
+ADV_INLINE int wait_for_messages(int count, MPI_Request *handles, MPI_Status *statuses)
+{
+    for (int i = 0; i < count; i++) {
+        MPI_Status *status = statuses == MPI_STATUSES_IGNORE ? MPI_STATUS_IGNORE : &statuses[i];
+
+        if (handles[i] == REQUEST_FINISHED) {
+            status_store(status, &no_message);
+        } else {
+            struct pending *pending = handle_find(&pendings.table, handles[i]);
+            if (unlikely(!pending || pending->state != PENDING_ACTIVE ||
+                         pending->kind != PENDING_MESSAGE))
+                return i;
+            adv_request *operation = &pending->message.request;
+            if (!operation->done)
+                request_wait(operation);
+            if (unlikely(operation->result != ADV_OK))
+                return i;
+            status_store(status, &operation->status);
+            pending_recycle(pending);
+        }
+        handles[i] = MPI_REQUEST_NULL;
+    }
+    return count;
+}
+
 /* After a failure nothing more is waited for: what is missing may never come. */
-ADV_INLINE int wait_all(struct sweep *sweep)
+static int wait_all(struct sweep *sweep, int first)
 {
     int failed = MPI_SUCCESS;
 
-    for (int i = 0; i < sweep->count; i++) {
+    for (int i = first; i < sweep->count; i++) {
         MPI_Status *status = status_at(sweep, i);
         struct pending *pending;
 
-        if (sweep->handles[i] == REQUEST_FINISHED && sweep->completed &&
-            status == MPI_STATUS_IGNORE) {
-            sweep->completed[i] = MPI_REQUEST_NULL;
-            continue;
-        }
         int error = find_active(sweep->handles[i], &pending);
         if (unlikely(error))
             return error;
@@ -183,7 +206,7 @@ static int test_all(struct sweep *sweep)
         error = all_done(sweep, &done);
     }
     *sweep->flag = done;
-    return done ? wait_all(sweep) : error;
+    return done ? wait_all(sweep, 0) : error;
 }
 
 /* What a search of the array found. */
@@ -411,8 +434,14 @@ ENTRY(MPI_Request_get_status, MPI_Request request, int *flag, MPI_Status *status
 ENTRY(MPI_Waitall, int count, MPI_Request requests[], MPI_Status *statuses)
 {
     struct sweep sweep = completing(CALL, count, requests, statuses);
+    const int error = sweep_begin(&sweep, MPI_SUCCESS);
 
-    return UNTIL_ERROR(sweep_begin(&sweep, MPI_SUCCESS), sweep_end(&sweep, wait_all(&sweep)));
+    if (unlikely(error))
+        return error;
+    const int done = statuses == MPI_STATUSES_IGNORE
+                         ? wait_for_messages(count, requests, MPI_STATUSES_IGNORE)
+                         : wait_for_messages(count, requests, statuses);
+    return sweep_end(&sweep, done == count ? MPI_SUCCESS : wait_all(&sweep, done));
 }
 
 ENTRY(MPI_Testall, int count, MPI_Request requests[], int *flag, MPI_Status *statuses)

@@ -53,11 +53,12 @@ static int exchange_start(struct exchange *exchange, const struct posting *send,
     return MPI_SUCCESS;
 }
 
-static int exchange_long(const struct halves *halves, MPI_Status *status)
+/* It takes a copy, so that the caller's can stay in registers. */
+static ADV_NOINLINE int exchange_long(struct halves halves, MPI_Status *status)
 {
     struct exchange exchange;
     adv_request *request = &exchange.compound.request;
-    const int error = exchange_start(&exchange, &halves->send, &halves->receive, halves->replaces);
+    const int error = exchange_start(&exchange, &halves.send, &halves.receive, halves.replaces);
 
     if (error)
         return error;
@@ -72,7 +73,7 @@ ADV_INLINE int exchange_now(const char *call, const struct halves *halves, MPI_S
 {
     engine_enter(process_engine(), call);
     const int error = posting_try_send(&halves->send) ? posting_receive(&halves->receive, status)
-                                                      : exchange_long(halves, status);
+                                                      : exchange_long(*halves, status);
     engine_leave(process_engine());
     return error;
 }
@@ -123,8 +124,7 @@ ADV_INLINE int exchange(const char *call, bool replaces, TWO_BUFFERS(MPI_Count),
     return request ? exchange_later(call, &halves, request) : exchange_now(call, &halves, status);
 }
 
-static ADV_NOINLINE int blocking(const char *call, bool replaces, TWO_BUFFERS(MPI_Count),
-                                 MPI_Status *status)
+ADV_INLINE int blocking(const char *call, bool replaces, TWO_BUFFERS(MPI_Count), MPI_Status *status)
 {
     return comm_return(comm, call,
                        exchange(call, replaces, sendbuf, sendcount, sendtype, dest, sendtag,
