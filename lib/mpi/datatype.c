@@ -63,6 +63,9 @@ ADV_INLINE int open_data(struct cursor *cursor, adv_data *data, const void *buff
     const adv_layout *layout;
     int error = check_count(count, "the count");
 
+    /* MPICH lets an empty buffer go without a datatype, and programs rely on it. */
+    if (unlikely(!count && type == MPI_DATATYPE_NULL))
+        type = MPI_BYTE;
     if (error || (error = datatype_layout(type, &layout)))
         return error;
     *data = adv_array(buffer, (size_t)count, layout);

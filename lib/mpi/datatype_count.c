@@ -1,5 +1,6 @@
 /* A status holds a number of bytes; these calls see it as elements of a datatype. */
 #include "datatype_record.h"
+#include "element.h"
 #include "status.h"
 
 /* The two measures of a type signature. */
@@ -16,24 +17,22 @@ static size_t length_in(const struct datatype *type, enum unit unit)
  */
 static MPI_Count convert(const struct datatype *type, size_t length, enum unit from, enum unit to)
 {
-    MPI_Count result = 0, part;
+    uint128 result = 0;
 
     if (!type->layout->size)
         return length ? MPI_UNDEFINED : 0;
     for (;;) {
-        if (__builtin_mul_overflow(length / length_in(type, from), length_in(type, to), &part) ||
-            __builtin_add_overflow(result, part, &result) || result > INT64_MAX - LAYOUT_BYTES_MAX)
-            return MPI_UNDEFINED;
+        result += (uint128)(length / length_in(type, from)) * length_in(type, to);
         length %= length_in(type, from);
         if (!length)
-            return result;
+            return result <= INT64_MAX ? (MPI_Count)result : MPI_UNDEFINED;
         if (!type->term_count)
             return MPI_UNDEFINED;
 
         const struct term *term = type->terms;
         for (; length >= term->count * length_in(term->type, from); term++) {
             length -= term->count * length_in(term->type, from);
-            result += (MPI_Count)(term->count * length_in(term->type, to));
+            result += (uint128)term->count * length_in(term->type, to);
         }
         type = term->type;
     }

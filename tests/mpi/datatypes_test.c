@@ -162,6 +162,17 @@ static void a_status_counts_basic_elements(void)
     CHECK_EQUAL(count, MPI_UNDEFINED);
 }
 
+static void a_status_holds_63_bits(void)
+{
+    MPI_Status status = {0};
+    MPI_Count count;
+
+    CHECK_MPI(MPI_Status_set_elements_x(&status, MPI_BYTE, LLONG_MAX));
+    CHECK_MPI(MPI_Get_elements_x(&status, MPI_BYTE, &count));
+    CHECK_EQUAL(count, LLONG_MAX);
+    CHECK_EQUAL(MPI_Status_set_elements_x(&status, MPI_SHORT, LLONG_MAX), MPI_ERR_COUNT);
+}
+
 static void fortran_kinds_are_found_once(void)
 {
     MPI_Datatype type, again;
@@ -259,6 +270,7 @@ int main(void)
     a_size_beyond_an_int_is_undefined();
     decoding_gives_the_arguments_back();
     a_status_counts_basic_elements();
+    a_status_holds_63_bits();
     fortran_kinds_are_found_once();
     a_long_chain_is_used_and_freed();
     external32_is_portable();
