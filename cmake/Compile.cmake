@@ -18,6 +18,7 @@ set(warnings -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-p
     -Wcast-qual -Wwrite-strings -Wformat=2 -Wundef -Wvla -Wpointer-arith)
 if(ADVERB_WERROR)
   list(APPEND warnings -Werror)
+  add_link_options(-Werror) # Link-time optimisation warns too.
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:${warnings}>")
 

@@ -35,7 +35,7 @@ nm -g --defined-only "$prefix/lib/libadverb.a" | awk 'NF == 3 { print $3 }' | so
 
 for command in "$prefix"/bin/*; do
     name=${command##*/}
-    user_runs "$name" "man --warnings $name 2>warnings; ! grep . warnings"
+    user_runs "${name//+/.}" "man --warnings $name 2>warnings; ! grep . warnings"
     [[ $name == adverb-* ]] || continue
     page=$output
     expect_output '[0-9]+\.[0-9]+\.[0-9]+' "$command" --version
