@@ -27,8 +27,9 @@ def write_script(session: Session, cases: list[Case], rounds: int) -> Path:
                 ]
         lines += [
             f"echo begin {LIMITS} 0 0",
-            f"timeout 60 taskset -c 0 {WRITE_LATENCY} >/dev/null & sleep 3",
-            f"timeout 60 taskset -c 1 {WRITE_LATENCY} 127.0.0.1; wait",
+            f"timeout 60 taskset -c 0 {WRITE_LATENCY} >/dev/null &",
+            "for try in $(seq 30); do sleep 1",  # Until the server listens.
+            f"timeout 60 taskset -c 1 {WRITE_LATENCY} 127.0.0.1 && break; done; wait",
         ]
     script = session.directory / "guest.sh"
     script.write_text("\n".join(lines) + "\n")
