@@ -93,8 +93,11 @@ ADV_NOINLINE void channel_report(struct shm_link *link)
 ADV_COLD void channel_knock(struct shm_link *link)
 {
     link->shm->counts.knocks++;
+    /* A fence, with bell_arm(): a reader that misses this store is seen to be asleep. */
     atomic_store_explicit(&link->out->watched, true, memory_order_relaxed);
+    atomic_thread_fence(memory_order_seq_cst);
     member_knock(link->member, (unsigned)link->shm->segment.me);
+    bell_ring(link->bell);
 }
 
 static ADV_NOINLINE bool find_data_room(struct shm_link *link, uint32_t end)
@@ -128,7 +131,7 @@ static char *reserve_data(struct shm_link *link, size_t bytes)
 ADV_INLINE void commit(struct shm_link *link, bool by_baton, unsigned kind, struct header header,
                        size_t bytes)
 {
-    uint32_t stamp;
+    uint64_t stamp;
     struct slot *slot = channel_take_slot(link, by_baton, &stamp);
 
     if (bytes > SLOT_PAYLOAD)

@@ -17,7 +17,7 @@ enum {
     SLOTS = 256,
     SLOT_PAYLOAD = 40,
     SLOTS_PER_REPORT = 32, /* How often the reader says how far it is. */
-    SLOTS_AHEAD = 32,      /* The writer takes its lines this early. */
+    SLOTS_READ_AHEAD = 8,
     OFFERS = 8,
     CHANNEL_DATA_OFFSET = PAGE_MAX,
 };
@@ -31,11 +31,11 @@ struct slot {
 
 /* One direction. Lines that different ranks write lie two apart, as cores fetch them in pairs. */
 struct lane {
+    _Alignas(2 * CACHE_LINE) struct slot slots[SLOTS];
     _Alignas(2 * CACHE_LINE) _Atomic uint32_t slots_read, data_read;
-    _Alignas(2 * CACHE_LINE) atomic_bool watched; /* The reader needs no knock. */
+    _Alignas(2 * CACHE_LINE) atomic_bool watched; /* The reader is awake, and needs no knock. */
     atomic_bool starved;                          /* The writer waits for room. */
     _Alignas(2 * CACHE_LINE) _Atomic uint64_t offers[OFFERS];
-    _Alignas(2 * CACHE_LINE) struct slot slots[SLOTS];
 };
 
 /* A payload that starts near the end of its ring runs on into a margin, rather than wrap. */
@@ -56,10 +56,10 @@ struct channel {
 
 enum copy_support { COPY_UNTRIED, COPY_WORKS, COPY_DENIED };
 
-/* Positions count from 0 in steps of 4 and wrap. A ring slot's stamp is its position plus 1. The
+/* Positions count a ring's bytes from 0, and wrap. A ring slot's stamp is its position plus 1. The
  * baton's is the position of the ring slot that follows it, plus its writer's side: 1 or 2. So
  * fresh memory holds no packet. */
-enum { STEP = 4 };
+enum { STEP = sizeof(struct slot), RING_BYTES = SLOTS * STEP };
 
 struct shm_link {
     struct link link;
@@ -101,13 +101,12 @@ void channel_commit(struct link *link, unsigned kind, struct header header, size
 bool channel_find_slots(struct shm_link *link);
 bool channel_send_long(struct shm_link *link, unsigned kind, struct header header,
                        const char *payload, size_t bytes);
-void channel_knock(struct shm_link *link);
+ADV_COLD void channel_knock(struct shm_link *link);
 void channel_report(struct shm_link *link);
 
 ADV_INLINE struct slot *slot_at(struct lane *lane, uint32_t position)
 {
-    return (struct slot *)((char *)lane->slots +
-                           position % (SLOTS * STEP) * (sizeof(struct slot) / STEP));
+    return (struct slot *)((char *)lane->slots + position % RING_BYTES);
 }
 
 ADV_INLINE bool channel_has_slot(struct shm_link *link)
@@ -116,7 +115,7 @@ ADV_INLINE bool channel_has_slot(struct shm_link *link)
 }
 
 /* Takes the baton or the ring's next slot, and gives its stamp. */
-ADV_INLINE struct slot *channel_take_slot(struct shm_link *link, bool by_baton, uint32_t *stamp)
+ADV_INLINE struct slot *channel_take_slot(struct shm_link *link, bool by_baton, uint64_t *stamp)
 {
     const uint32_t position = link->written;
 
@@ -127,11 +126,15 @@ ADV_INLINE struct slot *channel_take_slot(struct shm_link *link, bool by_baton, 
     }
     link->written = position + STEP;
     *stamp = position + 1;
-    cpu_prefetch_to_write(slot_at(link->out, position + SLOTS_AHEAD * STEP));
-    return slot_at(link->out, position);
+
+    /* Half a ring ahead, so that a burst finds its lines here. */
+    char *ring = (char *)link->out->slots;
+    const size_t offset = position % RING_BYTES;
+    cpu_prefetch_to_write(ring + (offset ^ RING_BYTES / 2));
+    return (struct slot *)(ring + offset);
 }
 
-ADV_INLINE void channel_publish(struct shm_link *link, struct slot *slot, uint32_t stamp,
+ADV_INLINE void channel_publish(struct shm_link *link, struct slot *slot, uint64_t stamp,
                                 unsigned kind, struct header header, size_t bytes)
 {
     slot->header = header;
@@ -140,58 +143,76 @@ ADV_INLINE void channel_publish(struct shm_link *link, struct slot *slot, uint32
                           memory_order_release);
 
     /* This load may pass the store, and miss a reader that has just stopped watching. The reader
-     * makes up for that by sweeping its unwatched links. */
+     * makes up for that by sweeping its unwatched links, and by looking again after a short sleep.
+     */
     atomic_signal_fence(memory_order_seq_cst);
     if (unlikely(!atomic_load_explicit(&link->out->watched, memory_order_relaxed)))
         channel_knock(link);
-    bell_ring(link->bell);
 }
 
 /* A flag in a packet's kind. */
 enum { SHM_REPLY = 128 };
 
-ADV_INLINE bool shm_send(struct link *base, unsigned kind, struct header header,
-                         const void *payload, size_t bytes)
+ADV_INLINE bool shm_can_send_short(struct link *base, size_t bytes)
+{
+    const struct shm_link *link = shm_link_of(base);
+
+    return bytes <= SLOT_PAYLOAD && link->written != link->write_limit;
+}
+
+ADV_INLINE bool shm_holds_baton(struct link *link)
+{
+    return shm_link_of(link)->holds_baton;
+}
+
+ADV_INLINE void shm_send_short(struct link *base, bool by_baton, unsigned kind,
+                               struct header header, const void *payload, size_t bytes)
 {
     struct shm_link *link = shm_link_of(base);
-    const bool by_baton = kind & SHM_REPLY && link->holds_baton;
-    uint32_t stamp;
-
-    if (bytes > SLOT_PAYLOAD)
-        return channel_send_long(link, kind, header, payload, bytes);
-    if (!by_baton && unlikely(!channel_has_slot(link)))
-        return false;
-
+    uint64_t stamp;
     struct slot *slot = channel_take_slot(link, by_baton, &stamp);
+
     copy_short(slot->payload, payload, bytes);
-    channel_publish(link, slot, stamp, kind % SHM_REPLY, header, bytes);
+    channel_publish(link, slot, stamp, kind, header, bytes);
+}
+
+ADV_INLINE bool shm_send(struct link *link, unsigned kind, struct header header,
+                         const void *payload, size_t bytes)
+{
+    if (bytes > SLOT_PAYLOAD)
+        return channel_send_long(shm_link_of(link), kind, header, payload, bytes);
+    if (unlikely(!channel_has_slot(shm_link_of(link))))
+        return false;
+    shm_send_short(link, kind & SHM_REPLY && shm_holds_baton(link), kind % SHM_REPLY, header,
+                   payload, bytes);
     return true;
 }
 
-/* The slot of the next packet and its word, or null. */
-ADV_INLINE const struct slot *channel_next_packet(const struct shm_link *link, uint64_t *word)
+/* Finds the slot of the next packet, and its word. */
+ADV_INLINE bool channel_next_packet(const struct shm_link *link, const struct slot **slot,
+                                    uint64_t *word)
 {
-    const struct slot *slot = slot_at(link->in, link->read);
-
     /* The ring comes first: once its packet is visible, so is a baton that was written before. */
-    *word = atomic_load_explicit(&slot->word, memory_order_acquire);
+    *slot = slot_at(link->in, link->read);
+    *word = atomic_load_explicit(&(*slot)->word, memory_order_acquire);
     if (!link->holds_baton) {
         const uint64_t baton = atomic_load_explicit(&link->baton->word, memory_order_acquire);
         if ((uint32_t)baton == link->read + link->other_side) {
+            *slot = link->baton;
             *word = baton;
-            return link->baton;
+            return true;
         }
     }
-    return (uint32_t)*word == link->read + 1 ? slot : NULL;
+    return (uint32_t)*word == link->read + 1;
 }
 
 ADV_INLINE bool shm_peek(struct link *base, struct packet *packet)
 {
     struct shm_link *link = shm_link_of(base);
+    const struct slot *slot;
     uint64_t word;
-    const struct slot *slot = channel_next_packet(link, &word);
 
-    if (!slot)
+    if (!channel_next_packet(link, &slot, &word))
         return false;
     link->shown = slot;
     packet->link = base;
@@ -203,6 +224,14 @@ ADV_INLINE bool shm_peek(struct link *base, struct packet *packet)
     if (unlikely(packet->bytes > SLOT_PAYLOAD))
         packet->payload = link->data_in + (link->data_read & link->data_mask);
     return true;
+}
+
+/* In a burst, this lets the misses on the next few slots overlap. */
+ADV_INLINE void shm_read_ahead(struct link *base)
+{
+    const struct shm_link *link = shm_link_of(base);
+
+    __builtin_prefetch(slot_at(link->in, link->read + SLOTS_READ_AHEAD * STEP));
 }
 
 ADV_INLINE void shm_release(const struct packet *packet)

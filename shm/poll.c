@@ -8,13 +8,12 @@ enum {
     WATCHED_MIN = 4,       /* unless there are this few. */
 };
 
-enum { STREAK_MIN = 2, SLOTS_READ_AHEAD = 8 };
-
 static bool has_packet(const struct shm_link *link)
 {
+    const struct slot *slot;
     uint64_t word;
 
-    return channel_next_packet(link, &word) != NULL;
+    return channel_next_packet(link, &slot, &word);
 }
 
 static void unwatch(struct shm *shm, unsigned index)
@@ -57,8 +56,6 @@ static void watch(struct shm *shm, struct shm_link *link)
     link->is_watched = link->was_used = true;
     shm->turn = shm->watched_count;
     shm->watched[shm->watched_count++] = link;
-    if (!atomic_load_explicit(&link->in->watched, memory_order_relaxed))
-        atomic_store_explicit(&link->in->watched, true, memory_order_relaxed);
 }
 
 /* One for each poll, and its link goes first: it gets a turn even if the next knock evicts it. */
@@ -94,13 +91,6 @@ static ADV_NOINLINE void tidy(struct shm *shm)
     }
 }
 
-/* In a burst, the misses on the next few slots can overlap. */
-ADV_INLINE void read_ahead(struct shm *shm, const struct shm_link *link)
-{
-    if (++shm->streak >= STREAK_MIN)
-        __builtin_prefetch(slot_at(link->in, link->read + SLOTS_READ_AHEAD * STEP));
-}
-
 bool shm_poll(struct transport *transport, struct packet *packet)
 {
     struct shm *shm = shm_of(transport);
@@ -119,24 +109,25 @@ bool shm_poll(struct transport *transport, struct packet *packet)
         if (!shm_peek(&link->link, packet))
             continue;
         link->was_used = true;
-        read_ahead(shm, link);
         if (likely(packet->kind != PACKET_OFFER))
             return true;
         shm_take_offer(link, packet);
     }
-    shm->streak = 0;
     return false;
 }
 
-/* Senders ring the bell themselves. Before a sleep there is time to finish the sweep. */
+/* A sender rings the bell when it knocks. Before a sleep there is time to finish the sweep. */
 uint64_t shm_arm(struct transport *transport)
 {
     struct shm *shm = shm_of(transport);
 
+    for (unsigned i = 0; i < shm->watched_count; i++)
+        atomic_store_explicit(&shm->watched[i]->in->watched, false, memory_order_seq_cst);
     list_for_each (node, &shm->unwatched) {
         struct shm_link *link = container_of(node, struct shm_link, node);
         if (has_packet(link)) {
             watch(shm, link);
+            bell_ring(&shm->own->bell);
             break;
         }
     }

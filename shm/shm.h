@@ -12,7 +12,7 @@ struct shm {
 
     /* Only these links are polled. A rank that writes to another one knocks. */
     struct shm_link *watched[WATCHED_MAX];
-    unsigned watched_count, turn, polls, streak;
+    unsigned watched_count, turn, polls;
     struct list unwatched;
     struct member *own;
     struct knocks knocks;

@@ -52,6 +52,7 @@ struct run {
     uint64_t payload_bytes; /* Of all runs so far. */
     struct ibv_sge buffer;
     struct ibv_send_wr request;
+    struct ibv_send_wr *refused; /* Not on the stack, so that a send needs no frame. */
 };
 
 static inline uint32_t run_length(const struct run *run)

@@ -161,7 +161,6 @@ void verbs_send_short(struct link *link, unsigned kind, struct header header, co
     struct connection *connection = connection_of(link);
     struct lane *lane = &connection->lanes[0];
     struct run *run = &connection->run;
-    struct ibv_send_wr *refused;
 
     lane->batch_left--;
     run->payload_bytes += bytes;
@@ -170,7 +169,7 @@ void verbs_send_short(struct link *link, unsigned kind, struct header header, co
     frame_seal((struct frame *)connection->inline_frame, take_stamp(connection, kind), header,
                payload, bytes);
 
-    const int failure = ibv_post_send(lane->qp, &run->request, &refused);
+    const int failure = ibv_post_send(lane->qp, &run->request, &run->refused);
     if (unlikely(failure))
         lane_post_failed(lane, failure);
 }

@@ -3,6 +3,7 @@
 
 #include <limits.h>
 #include <linux/futex.h>
+#include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -27,6 +28,7 @@ bool bell_sleep(struct bell *bell, uint64_t timeout_ns)
 
 void bell_wake(struct bell *bell)
 {
+    atomic_store_explicit(&bell->ringer_cpu, sched_getcpu(), memory_order_relaxed);
     /* Releases the ringer's work to the acquire in bell_sleep(). */
     if (atomic_exchange_explicit(&bell->armed, 0, memory_order_acq_rel))
         syscall(SYS_futex, &bell->armed, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);

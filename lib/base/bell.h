@@ -7,6 +7,7 @@
 
 struct bell {
     _Atomic uint32_t armed;
+    atomic_int ringer_cpu; /* Of the latest ring that found it armed. */
 };
 
 /* The sleeper arms, looks for work once more, and then sleeps or disarms. */

@@ -39,10 +39,14 @@ ADV_INLINE adv_result send(adv_group *group, adv_data data, int rank, int tag, u
 
     if (unlikely(result != ADV_OK))
         return refused(group, call, result);
+
     struct engine *engine = group->engine;
+    const struct envelope envelope = {group->scope, tag, group->rank};
+    const int job_rank = group_job_rank(group, rank);
+    if (!flags && likely(message_send_at_once(engine, call, job_rank, envelope, &cursor, true)))
+        return ADV_OK;
     engine_enter(engine, call);
-    message_send(engine, group_job_rank(group, rank),
-                 (struct envelope){group->scope, tag, group->rank}, &cursor, flags);
+    message_send(engine, job_rank, envelope, &cursor, flags);
     engine_leave(engine);
     return ADV_OK;
 }
@@ -86,8 +90,10 @@ ADV_INLINE adv_result start_send(adv_group *group, adv_data data, int rank, int 
     struct engine *engine = group->engine;
     const struct envelope envelope = {group->scope, tag, group->rank};
     const int job_rank = group_job_rank(group, rank);
-    engine_enter(engine, call);
     *request = NULL;
+    if (!flags && likely(message_send_at_once(engine, call, job_rank, envelope, &cursor, false)))
+        return ADV_OK;
+    engine_enter(engine, call);
     if (flags || !message_try_send(engine, job_rank, envelope, &cursor)) {
         const struct cursor copy = cursor;
         struct message *message = message_new(engine);

@@ -71,9 +71,9 @@ void peer_send_signal(struct peer *peer, enum packet_kind kind, uint64_t message
 void peer_queue(struct peer *peer, struct list *queue, struct parcel *parcel)
 {
     list_append(queue, &parcel->node);
-    if (peer->is_busy)
+    if (peer->open_route != peer->route)
         return;
-    peer->is_busy = true;
+    peer->open_route = TRANSPORT_KINDS;
     list_append(&peer->engine->busy_peers, &peer->busy);
     service_wanted(peer->engine);
 }
@@ -105,7 +105,7 @@ ADV_NOINLINE bool backlog_flush(struct engine *engine)
         if (drain(peer, &peer->backlog, &moved) && drain(peer, &peer->streams, &moved) &&
             !peer_has_backlog(peer)) {
             list_remove(node);
-            peer->is_busy = false;
+            peer->open_route = (uint8_t)peer->route;
         }
         moved |= peer->others_sent != sent;
     }

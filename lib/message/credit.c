@@ -35,7 +35,7 @@ static void give(struct peer *peer, int64_t grant)
                            (struct header){.label = (uint64_t)amount}, NULL, 0, NULL, 0, 0);
 }
 
-void credit_return(struct peer *peer)
+ADV_COLD void credit_return(struct peer *peer)
 {
     give(peer, 0);
 }

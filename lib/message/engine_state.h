@@ -41,6 +41,7 @@ struct parcel {
 struct peer {
     struct link *link;
     enum transport_kind route;
+    uint8_t open_route; /* The same; TRANSPORT_KINDS while the peer is busy. */
     uint32_t eager_max;
     int64_t credit;     /* What we may still send eagerly; see credit.c. */
     int64_t unreturned; /* Credit that the peer has spent on matched messages, less a threshold. */
@@ -49,7 +50,6 @@ struct peer {
     struct list backlog; /* Parcels that keep their order. */
     struct list streams; /* Long messages' data, which any other packet may pass. */
     struct list busy;    /* In the engine's list while either holds something. */
-    bool is_busy;
 
     struct engine *engine;
     int64_t credited; /* All the credit that we have ever had. */
@@ -90,6 +90,8 @@ struct engine {
     bool crowded;  /* This host has more ranks than CPUs for them; the same on all of them. */
     bool threads;  /* Several application threads may call. */
     unsigned direct_looks; /* How long a receive watches its sender's link before it is posted. */
+    unsigned yield_first;  /* Not 0 while something else seems to want this core. */
+    unsigned hasty_sleeps; /* Not 0 while yielding seems not to let it run. */
     struct bell *bell;
     struct matcher matcher;
     struct pool messages;

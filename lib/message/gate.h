@@ -25,22 +25,32 @@ void gate_enter_guarded(struct gate *gate, const char *call);
 bool gate_try_borrow(struct gate *gate);
 void gate_return(struct gate *gate);
 
-ADV_INLINE void gate_enter(struct gate *gate, const char *call)
+/* The lone thread's way in. After a failure only gate_enter() may follow. */
+ADV_INLINE bool gate_try_enter(struct gate *gate, const char *call)
 {
-    if (likely(!gate->shared)) {
-        atomic_store_explicit(&gate->call, call, memory_order_relaxed);
-        /* Orders the store before the load, with the membarrier in gate_try_borrow(). */
-        atomic_signal_fence(memory_order_seq_cst);
-        if (likely(!atomic_load_explicit(&gate->locked, memory_order_acquire)))
-            return;
-    }
-    gate_enter_guarded(gate, call);
+    if (unlikely(gate->shared))
+        return false;
+    atomic_store_explicit(&gate->call, call, memory_order_relaxed);
+    /* Orders the store before the load, with the membarrier in gate_try_borrow(). */
+    atomic_signal_fence(memory_order_seq_cst);
+    return likely(!atomic_load_explicit(&gate->locked, memory_order_acquire));
 }
 
-/* Both stores release the engine's state to whoever enters next. */
-ADV_INLINE void gate_leave(struct gate *gate)
+ADV_INLINE void gate_enter(struct gate *gate, const char *call)
+{
+    if (!gate_try_enter(gate, call))
+        gate_enter_guarded(gate, call);
+}
+
+/* After gate_try_enter(). Releases the engine's state to the service thread. */
+ADV_INLINE void gate_leave_alone(struct gate *gate)
 {
     atomic_store_explicit(&gate->call, NULL, memory_order_release);
+}
+
+ADV_INLINE void gate_leave(struct gate *gate)
+{
+    gate_leave_alone(gate);
     if (unlikely(gate->shared))
         atomic_store_explicit(&gate->locked, false, memory_order_release);
 }

@@ -37,6 +37,12 @@ ADV_INLINE bool message_try_send(struct engine *engine, int rank, struct envelop
 ADV_INLINE bool message_try_recv(struct engine *engine, int rank, struct envelope envelope,
                                  const struct cursor *data, adv_status *status);
 
+/* Outside the engine: the shortest way of all, for a few bytes and a lone thread. After false, the
+ * caller must go on to enter the engine. */
+ADV_INLINE bool message_send_at_once(struct engine *engine, const char *call, int rank,
+                                     struct envelope envelope, const struct cursor *data,
+                                     bool is_blocking);
+
 /* The blocking forms. They try the above, and then the _waiting forms. status may be null. */
 ADV_INLINE void message_send(struct engine *engine, int rank, struct envelope envelope,
                              const struct cursor *data, unsigned flags);
@@ -62,8 +68,8 @@ ADV_INLINE void message_init(struct message *message, struct engine *engine);
  */
 void message_start_send(struct message *message, int rank, struct envelope envelope,
                         const struct cursor *data, unsigned flags);
-void message_start_recv(struct message *message, int rank, struct envelope envelope,
-                        const struct cursor *data);
+ADV_INLINE void message_start_recv(struct message *message, int rank, struct envelope envelope,
+                                   const struct cursor *data);
 
 /* The message that a receive would match now, or null. Moves no traffic. */
 struct arrival *message_probe(struct engine *engine, struct envelope envelope);

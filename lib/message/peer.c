@@ -42,6 +42,7 @@ struct peer *engine_contact(struct engine *engine, int rank)
     *peer =
         (struct peer){.link = connect_by(engine, route, rank), .route = route, .engine = engine};
     peer->eager_max = (uint32_t)min_size(peer->link->packet_max, PIECE_MAX);
+    peer->open_route = (uint8_t)route;
     peer->link->peer = peer;
     list_init(&peer->backlog);
     list_init(&peer->streams);

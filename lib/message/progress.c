@@ -2,7 +2,7 @@
 #include "protocol.h"
 
 /* Bounds a round, so that a flood on one link delays nothing else for long. */
-enum { PACKETS_PER_ROUND = 64 };
+enum { PACKETS_PER_ROUND = 64, PACKETS_PER_BURST = 32 };
 
 static ADV_NOINLINE void handle_other(struct engine *engine, struct peer *peer,
                                       const struct packet *packet)
@@ -55,17 +55,43 @@ ADV_INLINE bool handle(struct engine *engine, enum transport_kind route,
     return go_on;
 }
 
-ADV_INLINE bool poll_transport(struct engine *engine, enum transport_kind route)
+/* Takes a few more packets from a link that has just had one, which is cheaper than polling. */
+ADV_INLINE bool handle_burst(struct engine *engine, struct link *link, unsigned *count)
 {
-    struct transport *transport = engine->transports[route];
+    struct packet packet;
+
+    while (++*count % PACKETS_PER_BURST != 0 && shm_peek(link, &packet) &&
+           packet.kind != PACKET_OFFER) {
+        shm_read_ahead(link);
+        if (!handle(engine, TRANSPORT_SHM, &packet))
+            return false;
+    }
+    return true;
+}
+
+ADV_INLINE bool poll_shm(struct engine *engine)
+{
+    struct transport *transport = engine->transports[TRANSPORT_SHM];
     const uint64_t events = transport->events;
     struct packet packet;
     unsigned count = 0;
 
-    while (route == TRANSPORT_SHM ? shm_poll(transport, &packet)
-                                  : transport->ops->poll(transport, &packet))
-        if (count++, !handle(engine, route, &packet) || count == PACKETS_PER_ROUND)
-            break;
+    while (count < PACKETS_PER_ROUND && shm_poll(transport, &packet))
+        if (!handle(engine, TRANSPORT_SHM, &packet) || !handle_burst(engine, packet.link, &count))
+            return true;
+    return count || transport->events != events;
+}
+
+static ADV_NOINLINE bool poll_verbs(struct engine *engine)
+{
+    struct transport *transport = engine->transports[TRANSPORT_VERBS];
+    const uint64_t events = transport->events;
+    struct packet packet;
+    unsigned count = 0;
+
+    for (; count < PACKETS_PER_ROUND && transport->ops->poll(transport, &packet); count++)
+        if (!handle(engine, TRANSPORT_VERBS, &packet))
+            return true;
     return count || transport->events != events;
 }
 
@@ -89,10 +115,10 @@ static ADV_NOINLINE bool run_tasks(struct engine *engine)
 
 __attribute__((flatten)) bool progress_round(struct engine *engine)
 {
-    bool moved = poll_transport(engine, TRANSPORT_SHM);
+    bool moved = poll_shm(engine);
 
     if (engine->transports[TRANSPORT_VERBS])
-        moved |= poll_transport(engine, TRANSPORT_VERBS);
+        moved |= poll_verbs(engine);
     if (unlikely(!list_is_empty(&engine->busy_peers)))
         moved |= backlog_flush(engine);
     if (unlikely(!list_is_empty(&engine->tasks)))

@@ -72,18 +72,6 @@ static inline struct message *message_named(uint64_t name)
     return (struct message *)(uintptr_t)name;
 }
 
-ADV_INLINE void message_begin(struct message *message, int rank, struct header header,
-                              const struct cursor *data)
-{
-    message->request.done = false;
-    message->request.result = ADV_OK;
-    message->item.header = header;
-    message->rank = rank;
-    message->data = *data;
-    if (unlikely(data->layout))
-        layout_retain(data->layout);
-}
-
 ADV_INLINE void message_finish(struct message *message)
 {
     if (unlikely(message->data.layout))

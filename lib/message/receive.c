@@ -133,15 +133,6 @@ bool receive_on_notice(struct peer *peer, const struct packet *packet)
     return true;
 }
 
-ADV_INLINE void begin_receive(struct message *message, int rank, struct header pattern,
-                              const struct cursor *data)
-{
-    message_begin(message, rank, pattern, data);
-    message->is_send = false;
-    message->stage = STAGE_POSTED;
-    message->signature = 0;
-}
-
 void message_claim(struct engine *engine, struct arrival *arrival)
 {
     match_remove_early(&engine->matcher, &arrival->item);
@@ -160,29 +151,31 @@ static void receive_arrival(struct message *message, struct arrival *arrival)
 void message_start_claimed(struct message *message, struct arrival *arrival,
                            const struct cursor *data)
 {
-    begin_receive(message, arrival->notice.peer->link->rank, arrival->notice.header, data);
+    message_begin_recv(message, arrival->notice.peer->link->rank, arrival->notice.header, data);
     receive_arrival(message, arrival);
 }
 
-static ADV_NOINLINE bool receive_if_early(struct engine *engine, struct message *message)
+ADV_NOINLINE void message_match_or_post(struct engine *engine, struct message *message)
 {
     struct arrival *arrival = arrival_of(match_find_early(&engine->matcher, message->item.header));
 
-    if (!arrival)
-        return false;
-    message_claim(engine, arrival);
-    receive_arrival(message, arrival);
-    return true;
+    if (arrival) {
+        message_claim(engine, arrival);
+        receive_arrival(message, arrival);
+    } else {
+        match_add(&engine->matcher, &engine->matcher.posted, &message->item);
+    }
 }
 
-void message_start_recv(struct message *message, int rank, struct envelope envelope,
-                        const struct cursor *data)
+ADV_NOINLINE bool message_take_next(struct peer *peer, struct header pattern, char *buffer,
+                                    size_t bytes, adv_status *status)
 {
-    struct engine *engine = message->request.engine;
+    const struct cursor data = cursor_of_bytes(buffer, bytes);
+    struct packet packet;
 
-    begin_receive(message, rank, header_of(envelope), data);
-    if (likely(list_is_empty(&engine->arrivals)) || !receive_if_early(engine, message))
-        match_add(&engine->matcher, &engine->matcher.posted, &message->item);
+    return (peer->route == TRANSPORT_SHM ? shm_peek(peer->link, &packet)
+                                         : verbs_peek(peer->link, &packet)) &&
+           take_if_awaited(peer, peer->route, &packet, pattern, &data, status);
 }
 
 ADV_NOINLINE adv_result message_recv_waiting(struct engine *engine, int rank,

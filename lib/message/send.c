@@ -10,8 +10,7 @@ static bool send_eager(struct message *message, struct peer *peer, size_t prefix
     if (!peer_try_packet(peer, prefix_bytes ? PACKET_EAGER_PREFIXED : PACKET_EAGER,
                          message->item.header, &prefix, prefix_bytes, &message->data, 0, bytes))
         return false;
-    peer->credit -= credit_cost(bytes);
-    peer->eager_sent++;
+    count_eager(peer, bytes);
     message->stage = STAGE_ANNOUNCED;
     if (!waits)
         message_finish(message);
@@ -35,7 +34,7 @@ static bool push_first_packet(struct parcel *parcel, struct peer *peer)
     const bool is_short = message->data.bytes + prefix_bytes <= peer->link->packet_max &&
                           !is_quicker_announced(peer, &message->data);
 
-    if (is_short && credit_cost(message->data.bytes) <= peer->credit)
+    if (is_short && has_credit(peer, message->data.bytes))
         return send_eager(message, peer, prefix_bytes);
     return rendezvous_announce(message, is_short);
 }

@@ -25,20 +25,65 @@ ADV_INLINE void copy_payload(char *to, const char *from, size_t bytes)
         memcpy(to, from, bytes);
 }
 
+ADV_INLINE bool has_credit(const struct peer *peer, size_t bytes)
+{
+    return peer->credit - (int64_t)bytes >= CREDIT_PER_MESSAGE;
+}
+
+ADV_INLINE void count_eager(struct peer *peer, size_t bytes)
+{
+    peer->credit -= (int64_t)bytes;
+    peer->credit -= CREDIT_PER_MESSAGE;
+    peer->eager_sent++;
+}
+
+/* With a receive posted, a blocking send is more likely half of an exchange than a reply. */
+ADV_INLINE bool is_reply(const struct engine *engine, bool is_blocking)
+{
+    return is_blocking && !engine->matcher.count;
+}
+
+/* It asks before it acts, so nothing has to be kept across a call. */
+ADV_INLINE bool message_send_at_once(struct engine *engine, const char *call, int rank,
+                                     struct envelope envelope, const struct cursor *data,
+                                     bool is_blocking)
+{
+    if (!gate_try_enter(&engine->gate, call))
+        return false;
+
+    struct peer *peer = engine->peers[(unsigned)rank];
+    const size_t bytes = data->bytes;
+    if (unlikely(!peer || data->layout))
+        return false;
+    if (likely(peer->open_route == TRANSPORT_SHM)) {
+        if (unlikely(!shm_can_send_short(peer->link, bytes) || !has_credit(peer, bytes)))
+            return false;
+        count_eager(peer, bytes);
+        shm_send_short(peer->link, shm_holds_baton(peer->link) && is_reply(engine, is_blocking),
+                       PACKET_EAGER, header_of(envelope), data->base, bytes);
+    } else {
+        if (unlikely(peer->open_route != TRANSPORT_VERBS ||
+                     !verbs_can_send_short(peer->link, bytes) || !has_credit(peer, bytes)))
+            return false;
+        count_eager(peer, bytes);
+        verbs_send_short(peer->link, PACKET_EAGER, header_of(envelope), data->base, bytes);
+    }
+    gate_leave_alone(&engine->gate);
+    return true;
+}
+
 ADV_INLINE bool send_if_short(struct engine *engine, int rank, struct envelope envelope,
-                              const struct cursor *data, bool is_reply)
+                              const struct cursor *data, bool is_blocking)
 {
     struct peer *peer = engine->peers[rank];
-    const size_t bytes = data->bytes;
 
     /* Passing the backlog would reorder messages. */
-    if (unlikely(!peer || data->layout || bytes > peer->eager_max ||
-                 credit_cost(bytes) > peer->credit || peer_has_backlog(peer)))
+    if (unlikely(!peer || data->layout || data->bytes > peer->eager_max ||
+                 !has_credit(peer, data->bytes) || peer_has_backlog(peer) ||
+                 !peer_send(peer, PACKET_EAGER, is_reply(engine, is_blocking), header_of(envelope),
+                            data->base, data->bytes)))
         return false;
-    if (unlikely(!peer_send(peer, PACKET_EAGER, is_reply, header_of(envelope), data->base, bytes)))
-        return false;
-    peer->credit -= credit_cost(bytes);
-    peer->eager_sent++;
+    count_eager(peer, data->bytes);
     return true;
 }
 
@@ -62,33 +107,40 @@ ADV_INLINE bool take_if_awaited(struct peer *peer, enum transport_kind route,
     return true;
 }
 
+/* For a long payload, or one from the adapter. */
+bool message_take_next(struct peer *peer, struct header pattern, char *buffer, size_t bytes,
+                       adv_status *status);
+
 ADV_INLINE bool message_try_recv(struct engine *engine, int rank, struct envelope envelope,
                                  const struct cursor *data, adv_status *status)
 {
     /* With nothing posted and nothing early, the link's next packet is the only candidate. */
-    if (unlikely(rank < 0 || engine->matcher.count || data->layout || !engine->peers[rank]))
+    if (unlikely(envelope.source == ADV_ANY_SOURCE || engine->matcher.count || data->layout))
+        return false;
+    struct peer *peer = engine->peers[(unsigned)rank];
+    if (unlikely(!peer))
         return false;
 
-    struct peer *peer = engine->peers[rank];
-    if (peer->route == TRANSPORT_VERBS) {
+    if (likely(peer->route == TRANSPORT_SHM)) {
         struct packet packet;
-        return verbs_peek(peer->link, &packet) &&
-               take_if_awaited(peer, TRANSPORT_VERBS, &packet, header_of(envelope), data, status);
+        for (unsigned looks = 0; !shm_peek(peer->link, &packet); looks++)
+            if (unlikely(looks >= engine->direct_looks))
+                return false;
+        if (likely(packet.bytes <= SLOT_PAYLOAD))
+            return take_if_awaited(peer, TRANSPORT_SHM, &packet, header_of(envelope), data, status);
     }
 
-    struct packet packet;
-    for (unsigned looks = 0; !shm_peek(peer->link, &packet); looks++)
-        if (looks >= engine->direct_looks)
-            return false;
-    return take_if_awaited(peer, TRANSPORT_SHM, &packet, header_of(envelope), data, status);
+    adv_status found; /* Lets the caller's stay in registers. */
+    if (!message_take_next(peer, header_of(envelope), data->base, data->bytes, &found))
+        return false;
+    *status = found;
+    return true;
 }
 
 ADV_INLINE void message_send(struct engine *engine, int rank, struct envelope envelope,
                              const struct cursor *data, unsigned flags)
 {
-    /* With a receive posted, this is more likely half of an exchange than a reply. */
-    if (!(flags & SEND_SYNCHRONOUS) &&
-        likely(send_if_short(engine, rank, envelope, data, !engine->matcher.count)))
+    if (!(flags & SEND_SYNCHRONOUS) && likely(send_if_short(engine, rank, envelope, data, true)))
         return;
     const struct cursor copy = *data; /* Lets the caller's stay in registers. */
     message_send_waiting(engine, rank, envelope, &copy, flags);
@@ -126,4 +178,39 @@ ADV_INLINE struct message *message_new(struct engine *engine)
 
     message_init(message, engine);
     return message;
+}
+
+ADV_INLINE void message_begin(struct message *message, int rank, struct header header,
+                              const struct cursor *data)
+{
+    message->request.done = false;
+    message->request.result = ADV_OK;
+    message->item.header = header;
+    message->rank = rank;
+    message->data = *data;
+    if (unlikely(data->layout))
+        layout_retain(data->layout);
+}
+
+ADV_INLINE void message_begin_recv(struct message *message, int rank, struct header pattern,
+                                   const struct cursor *data)
+{
+    message_begin(message, rank, pattern, data);
+    message->is_send = false;
+    message->stage = STAGE_POSTED;
+    message->signature = 0;
+}
+
+void message_match_or_post(struct engine *engine, struct message *message);
+
+ADV_INLINE void message_start_recv(struct message *message, int rank, struct envelope envelope,
+                                   const struct cursor *data)
+{
+    struct engine *engine = message->request.engine;
+
+    message_begin_recv(message, rank, header_of(envelope), data);
+    if (likely(list_is_empty(&engine->arrivals)))
+        match_add(&engine->matcher, &engine->matcher.posted, &message->item);
+    else
+        message_match_or_post(engine, message);
 }

@@ -22,7 +22,7 @@ struct waiter {
     const void *subject;
     bool awaits_other_core; /* The caller knows that yielding would not help, for now. */
     bool is_past_spinning, has_dozed;
-    unsigned idle_steps;
+    unsigned idle_steps, yields;
     uint64_t since_ns, until_ns, sleep_ns;
 };
 

@@ -15,7 +15,7 @@ ADV_INLINE bool datatype_is_plain(MPI_Datatype type)
 
 ADV_INLINE size_t datatype_plain_size(MPI_Datatype type)
 {
-    return (uint8_t)(type >> 8);
+    return (size_t)(unsigned)type >> 8 & 0xff;
 }
 
 /* The layout of a committed datatype. Retain it to keep it beyond this call. */
@@ -33,7 +33,8 @@ int datatype_open_any(struct cursor *cursor, const void *buffer, MPI_Count count
 ADV_INLINE bool datatype_is_plain_buffer(const void *buffer, MPI_Count count, MPI_Datatype type)
 {
     /* One comparison rules out both a null buffer and MPI_IN_PLACE. */
-    return datatype_is_plain(type) && (uint64_t)count <= INT64_MAX >> 8 && (intptr_t)buffer > 0;
+    return likely(datatype_is_plain(type)) && count == (int)count && (int)count >= 0 &&
+           (intptr_t)buffer > 0;
 }
 
 /* The same checks as datatype_data(), giving a cursor. */

@@ -18,6 +18,11 @@
     extern type name(__VA_ARGS__) __attribute__((weak, alias("P" #name))); \
     type P##name(__VA_ARGS__)
 
+/* One that takes in, at link time, every function that is not marked to stay out. */
+#define ENTRY_FLATTENED(name, ...)                     \
+    __attribute__((flatten)) int P##name(__VA_ARGS__); \
+    ENTRY(name, __VA_ARGS__)
+
 /* In an entry point, its name: "MPI_Send". */
 #define CALL (&__func__[1])
 

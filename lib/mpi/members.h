@@ -11,7 +11,8 @@ struct members {
 
 ADV_INLINE int members_job_rank(const struct members *members, int rank)
 {
-    return members->job_ranks ? members->job_ranks[rank] : members->first + rank * members->stride;
+    return unlikely(members->job_ranks) ? members->job_ranks[rank]
+                                        : members->first + rank * members->stride;
 }
 
 /* The members [first, first + size) of a group. It borrows the group's table. */

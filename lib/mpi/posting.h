@@ -68,29 +68,22 @@ ADV_INLINE bool posting_is_plain(struct posting *posting, enum mode mode, const 
         .comm = comm,
         .job_rank = members_job_rank(&comm->peers, rank),
         .envelope = {.scope = comm->scope, .tag = tag, .source = receiving ? rank : comm->rank},
-        .data = cursor_of_bytes(buffer, (size_t)count * datatype_plain_size(type)),
+        .data = cursor_of_bytes(buffer, (unsigned)count * datatype_plain_size(type)),
     };
     return true;
 }
 
-/* Outside the engine: the short way for a plain posting. If they say no, nothing has happened. */
-ADV_INLINE bool posting_send_at_once(const struct posting *send, const char *call)
-{
-    engine_enter(process_engine(), call);
-    const bool sent =
-        message_try_send(process_engine(), send->job_rank, send->envelope, &send->data);
-    engine_leave(process_engine());
-    return sent;
-}
-
+/* Outside the engine: the short way for a plain posting. If it says no, nothing has happened. */
 ADV_INLINE bool posting_receive_at_once(const struct posting *receive, const char *call,
                                         adv_status *found)
 {
-    engine_enter(process_engine(), call);
-    const bool received = message_try_recv(process_engine(), receive->job_rank, receive->envelope,
-                                           &receive->data, found);
-    engine_leave(process_engine());
-    return received;
+    struct engine *engine = process_engine();
+
+    if (!gate_try_enter(&engine->gate, call) ||
+        !message_try_recv(engine, receive->job_rank, receive->envelope, &receive->data, found))
+        return false;
+    gate_leave_alone(&engine->gate);
+    return true;
 }
 
 ADV_INLINE unsigned flags_of(enum mode mode)
@@ -141,7 +134,7 @@ ADV_INLINE int posting_receive(const struct posting *receive, MPI_Status *status
     {                                                                                           \
         return general(#name, __VA_ARGS__);                                                     \
     }                                                                                           \
-    ENTRY(name, parameters(count_type))                                                         \
+    ENTRY_FLATTENED(name, parameters(count_type))                                               \
     {                                                                                           \
         return likely(shortcut(CALL, __VA_ARGS__)) ? MPI_SUCCESS : general_##name(__VA_ARGS__); \
     }

@@ -49,25 +49,32 @@ ADV_INLINE int send_start(const char *call, enum mode mode, ISEND_PARAMETERS(MPI
     return comm_return(comm, call, error);
 }
 
-ADV_INLINE bool send_short(const char *call, SEND_PARAMETERS(MPI_Count))
+ADV_INLINE bool start_short(const char *call, ISEND_PARAMETERS(MPI_Count))
 {
     struct posting send;
 
-    return posting_is_plain(&send, MODE_STANDARD, buf, count, datatype, dest, tag, comm) &&
-           posting_send_at_once(&send, call);
-}
-
-ADV_INLINE bool start_short(const char *call, ISEND_PARAMETERS(MPI_Count))
-{
     if (unlikely(!request))
         return false;
     *request = REQUEST_FINISHED;
-    return send_short(call, buf, count, datatype, dest, tag, comm);
+    return posting_is_plain(&send, MODE_STANDARD, buf, count, datatype, dest, tag, comm) &&
+           message_send_at_once(process_engine(), call, send.job_rank, send.envelope, &send.data,
+                                false);
 }
 
-ADV_INLINE int send_standard(const char *call, SEND_PARAMETERS(MPI_Count))
+static ADV_NOINLINE int send_checked(const void *buf, size_t bytes, uint64_t scope, int job_rank,
+                                     int tag, int source)
 {
-    return send_now(call, MODE_STANDARD, buf, count, datatype, dest, tag, comm);
+    const struct cursor data = cursor_of_bytes(buf, bytes);
+
+    engine_enter(process_engine(), "MPI_Send");
+    message_send(process_engine(), job_rank, (struct envelope){scope, tag, source}, &data, 0);
+    engine_leave(process_engine());
+    return MPI_SUCCESS;
+}
+
+static ADV_NOINLINE int send_unchecked(SEND_PARAMETERS(int))
+{
+    return send_now("MPI_Send", MODE_STANDARD, buf, count, datatype, dest, tag, comm);
 }
 
 ADV_INLINE int start_standard(const char *call, ISEND_PARAMETERS(MPI_Count))
@@ -88,7 +95,25 @@ static ADV_NOINLINE int start_in_mode(const char *call, enum mode mode, ISEND_PA
 
 #define ARGUMENTS buf, count, datatype, dest, tag, comm
 
-ENTRY_WITH_SHORTCUT(MPI_Send, SEND_PARAMETERS, send_short, send_standard, ARGUMENTS)
+/* Every miss is a jump that takes along just what is known by then, so few registers are saved. */
+ENTRY_FLATTENED(MPI_Send, SEND_PARAMETERS(int))
+{
+    struct posting send;
+
+    if (!posting_is_plain(&send, MODE_STANDARD, ARGUMENTS))
+        return send_unchecked(ARGUMENTS);
+    if (message_send_at_once(process_engine(), CALL, send.job_rank, send.envelope, &send.data,
+                             true))
+        return MPI_SUCCESS;
+    return send_checked(buf, send.data.bytes, send.envelope.scope, send.job_rank, tag,
+                        send.envelope.source);
+}
+
+ENTRY(MPI_Send_c, SEND_PARAMETERS(MPI_Count))
+{
+    return send_now(CALL, MODE_STANDARD, ARGUMENTS);
+}
+
 ENTRY_WITH_COUNT(MPI_Rsend, SEND_PARAMETERS, send_in_mode(CALL, MODE_STANDARD, ARGUMENTS))
 ENTRY_WITH_COUNT(MPI_Ssend, SEND_PARAMETERS, send_in_mode(CALL, MODE_SYNCHRONOUS, ARGUMENTS))
 ENTRY_WITH_COUNT(MPI_Bsend, SEND_PARAMETERS, send_in_mode(CALL, MODE_BUFFERED, ARGUMENTS))

@@ -1,6 +1,6 @@
 /*
  * lib/base/bell.h, the knock of shm/channel.h, and lib/message/waiter.c. The sender has no fence:
- * its packet may sit in its store buffer while it checks both flags. The receiver may stop watching
+ * its packet may sit in its store buffer while it checks the flag. The receiver may stop watching
  * the link at any time.
  *
  * A sleep's first time-out is short, and outlasts a store buffer. The later ones are long, and here
@@ -28,11 +28,7 @@ active proctype sender()
     :: sent < PACKETS ->
         d_step { buffered++; sent++ }
         if
-        :: !watched -> buffered == 0; watched = true; knocked = true
-        :: else
-        fi;
-        if
-        :: armed -> buffered == 0; armed = false
+        :: !watched -> buffered == 0; watched = true; knocked = true; armed = false
         :: else
         fi
     :: else -> break
@@ -51,7 +47,7 @@ active proctype receiver()
         if :: visible > received -> knocked = true :: else fi
     :: received < PACKETS ->
         if
-        :: d_step { knocked -> knocked = false } watching = true; watched = true; stage = 0
+        :: d_step { knocked -> knocked = false } watching = true; stage = 0
         :: else
         fi;
         if
@@ -67,8 +63,9 @@ active proctype receiver()
 #endif
                 fi
             fi;
-            /* shm_arm() sweeps the links that are not watched. */
-            if :: stage == 1 && visible > received -> watching = true; watched = true :: else fi
+            /* shm_arm() asks the watched links to knock, and sweeps the others. */
+            if :: stage == 1 && watching -> watched = false :: else fi;
+            if :: stage == 1 && visible > received -> watching = true :: else fi
         fi
     od
 }
