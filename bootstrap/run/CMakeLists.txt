@@ -7,7 +7,7 @@ target_link_options(adverb-dropin PRIVATE -fno-sanitize=all)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-add_executable(adverb-run ${sources} ../identity.c ../pmi_line.c ../topology.c)
+add_executable(adverb-run ${sources} ../identity.c ../pmi_line.c ../hardware.c)
 target_include_directories(adverb-run PRIVATE ..)
 target_compile_definitions(adverb-run PRIVATE BIN_TO_LIB="${bin_to_lib}"
                            DROP_IN_FILE="$<TARGET_FILE_NAME:adverb-dropin>")

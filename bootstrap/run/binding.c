@@ -1,6 +1,6 @@
 #include "binding.h"
 #include "errors.h"
-#include "topology.h"
+#include "hardware.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -1,4 +1,4 @@
-#include "topology.h"
+#include "hardware.h"
 
 bool topology_load(hwloc_topology_t *topology)
 {
