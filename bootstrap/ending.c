@@ -124,6 +124,9 @@ static _Noreturn void end(struct watch *watch, const struct ending *ending)
         abort_job(launcher, ending->status, false);
     }
     if (!watch->activity) {
+        /* There is no tree yet. What fails this early mostly fails at rank 0 too, which speaks. */
+        if (watch_rank(watch) != 0)
+            poll(NULL, 0, VERDICT_MS);
         print(ending);
         abort_job(launcher, ending->status, false);
     }

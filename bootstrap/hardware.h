@@ -5,8 +5,8 @@
 #include <stdbool.h>
 
 /* Honours HWLOC_SYNTHETIC and HWLOC_XMLFILE. */
-bool topology_load(hwloc_topology_t *topology);
+bool hardware_load(hwloc_topology_t *topology);
 
 /* The object of that type which holds all of the CPUs; null if there is none. */
-const struct hwloc_obj *topology_around(hwloc_topology_t topology, hwloc_obj_type_t type,
+const struct hwloc_obj *hardware_around(hwloc_topology_t topology, hwloc_obj_type_t type,
                                         hwloc_const_cpuset_t cpus);

@@ -1,10 +1,9 @@
 /* Where this rank sits: its switch from Slurm, and its NUMA node and cache from hwloc. */
 #include "bootstrap.h"
+#include "hardware.h"
 #include "map.h"
+#include "pmi_line.h"
 
-#include <hwloc.h>
-#include <hwloc/glibc-sched.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -26,28 +25,33 @@ static uint32_t switch_id(void)
 /* 0 if no one object of the type holds all of the CPUs. */
 static uint32_t id_of(hwloc_topology_t machine, hwloc_const_cpuset_t cpus, hwloc_obj_type_t type)
 {
-    for (hwloc_obj_t at = NULL; (at = hwloc_get_next_obj_by_type(machine, type, at));)
-        if (hwloc_bitmap_isincluded(cpus, at->cpuset))
-            return 1 + (uint32_t)hwloc_bitmap_first(at->complete_cpuset);
-    return 0;
+    const struct hwloc_obj *around = hardware_around(machine, type, cpus);
+
+    return around ? 1 + (uint32_t)hwloc_bitmap_first(around->complete_cpuset) : 0;
+}
+
+/* Nobody can be bound to an imagined machine, so there a host's ranks take its cores in turn. */
+static bool find_cpus(hwloc_topology_t machine, hwloc_cpuset_t cpus)
+{
+    const int cores = hwloc_get_nbobjs_by_type(machine, HWLOC_OBJ_CORE);
+    int rank;
+
+    if (hwloc_topology_is_thissystem(machine) || cores <= 0 ||
+        !parse_int(getenv("MPI_LOCALRANKID"), 0, JOB_RANKS_MAX, &rank))
+        return hwloc_get_cpubind(machine, cpus, HWLOC_CPUBIND_THREAD) == 0;
+    const struct hwloc_obj *core =
+        hwloc_get_obj_by_type(machine, HWLOC_OBJ_CORE, (unsigned)(rank % cores));
+    return hwloc_bitmap_copy(cpus, core->cpuset) == 0;
 }
 
 static void find_within_host(struct place *place)
 {
     hwloc_topology_t machine;
-    cpu_set_t allowed;
 
-    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0 || hwloc_topology_init(&machine) != 0)
+    if (!hardware_load(&machine))
         return;
-    /* The x86 backend would visit every CPU, by binding this thread to each. */
-    hwloc_topology_set_components(machine, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
-    hwloc_topology_set_all_types_filter(machine, HWLOC_TYPE_FILTER_KEEP_NONE);
-    hwloc_topology_set_type_filter(machine, HWLOC_OBJ_L3CACHE, HWLOC_TYPE_FILTER_KEEP_ALL);
-    hwloc_topology_set_flags(machine, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
-
     hwloc_cpuset_t cpus = hwloc_bitmap_alloc();
-    if (cpus && hwloc_topology_load(machine) == 0) {
-        hwloc_cpuset_from_glibc_sched_affinity(machine, cpus, &allowed, sizeof allowed);
+    if (cpus && find_cpus(machine, cpus)) {
         place->id[LEVEL_NUMA] = id_of(machine, cpus, HWLOC_OBJ_NUMANODE);
         place->id[LEVEL_CACHE] = id_of(machine, cpus, HWLOC_OBJ_L3CACHE);
     }

@@ -136,7 +136,7 @@ static bool load_machine(hwloc_topology_t *machine)
 {
     /* The plugins find only devices, and take longer to load than a job takes to start. */
     const bool is_ours = !getenv("HWLOC_PLUGINS_PATH") && setenv("HWLOC_PLUGINS_PATH", "", 1) == 0;
-    const bool loaded = topology_load(machine);
+    const bool loaded = hardware_load(machine);
 
     if (is_ours)
         unsetenv("HWLOC_PLUGINS_PATH");
@@ -188,7 +188,7 @@ static hwloc_const_cpuset_t widen(const struct binding *binding, hwloc_const_cpu
 
     if (binding->level < BIND_L3CACHE)
         return unit;
-    const struct hwloc_obj *around = topology_around(binding->machine, types[binding->level], unit);
+    const struct hwloc_obj *around = hardware_around(binding->machine, types[binding->level], unit);
     return around ? around->cpuset : binding->allowed;
 }
 

@@ -12,7 +12,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
-#include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -70,7 +69,7 @@ void job_blame(struct job *job, const struct rank *rank, int status, const char 
         job->failed = false;
     record(job, &ending);
     /* After finalize the others need nothing more of it, and may still be writing results. */
-    if (rank->stage != RANK_FINALIZED)
+    if (rank->stage != RANK_FINALIZED || !job->fenced)
         start_ending(job);
 }
 
@@ -96,15 +95,19 @@ static void judge_exit(struct job *job, const struct rank *rank)
 {
     const int status = rank->wait_status;
 
-    if (WIFSIGNALED(status))
+    if (WIFSIGNALED(status) && WTERMSIG(status) == job->signal_passed)
+        job_blame(job, rank, STATUS_SIGNALLED + WTERMSIG(status),
+                  "was ended by signal %d (%s), which was sent to adverb-run", WTERMSIG(status),
+                  strsignal(WTERMSIG(status)));
+    else if (WIFSIGNALED(status))
         job_blame(job, rank, STATUS_SIGNALLED + WTERMSIG(status), "was killed by signal %d (%s)",
                   WTERMSIG(status), strsignal(WTERMSIG(status)));
     else if (rank->stage == RANK_JOINED)
         job_blame(job, rank, WEXITSTATUS(status) ? WEXITSTATUS(status) : 1,
-                  "exited with status %d without calling finalize", WEXITSTATUS(status));
+                  "exited with status %d without finalizing", WEXITSTATUS(status));
     else if (WEXITSTATUS(status))
         job_blame(job, rank, WEXITSTATUS(status), "exited with status %d", WEXITSTATUS(status));
-    else if (rank->stage == RANK_STARTED && !job->absent)
+    else if (!job->fenced && !job->absent)
         job->absent = rank;
 }
 
@@ -120,8 +123,7 @@ static void rank_ended(struct job *job, struct rank *rank, int wait_status)
         judge_exit(job, rank);
 }
 
-/* Returns whether any child is left. Orphans of the ranks count as children. */
-static bool reap(struct job *job)
+static void reap(struct job *job)
 {
     int wait_status;
     pid_t pid;
@@ -130,7 +132,6 @@ static bool reap(struct job *job)
         for (int i = 0; i < job->size; i++)
             if (job->ranks[i].pid == pid)
                 rank_ended(job, &job->ranks[i], wait_status);
-    return pid == 0;
 }
 
 static void signal_ranks(const struct job *job, int signal)
@@ -180,15 +181,14 @@ static void take_signal(struct job *job, const struct signalfd_siginfo *info)
 
 static void advance_ending(struct job *job)
 {
-    if (job->stage == JOB_RUNNING || (job->alive && clock_ns() < job->stage_ends_ns))
+    if (job->stage == JOB_RUNNING || clock_ns() < job->stage_ends_ns)
         return;
-    if (job->stage == JOB_FLUSHING && job->alive) {
+    if (job->stage == JOB_FLUSHING) {
         signal_ranks(job, SIGTERM);
         signal_ranks(job, SIGCONT);
         enter(job, JOB_TERMINATING, TERMINATE_NS);
     } else {
         signal_ranks(job, SIGKILL);
-        kill_orphans();
         enter(job, JOB_KILLING, KILL_AGAIN_NS);
     }
 }
@@ -218,13 +218,15 @@ static void serve_events(struct job *job)
 
 static void supervise(struct job *job)
 {
-    for (;;) {
-        const bool has_children = reap(job);
+    for (reap(job); job->alive; reap(job)) {
         if (job->absent && job->in_barrier && job->stage == JOB_RUNNING)
-            job_blame(job, job->absent, 1, "exited without calling init, where others wait for it");
-        if (job->stage == JOB_RUNNING ? !job->alive : !has_children)
-            return;
+            job_blame(job, job->absent, 1, "exited without joining the others, who wait in init");
         advance_ending(job);
+        serve_events(job);
+    }
+    /* Each death may bring more orphans. */
+    for (; job->stage != JOB_RUNNING && orphanage_kill(&job->orphanage); reap(job)) {
+        enter(job, JOB_KILLING, KILL_AGAIN_NS);
         serve_events(job);
     }
 }
@@ -260,7 +262,7 @@ static adv_result prepare(struct job *job)
 
     snprintf(job->name, sizeof job->name, "adverb_%016" PRIx64, id);
     gethostname(job->host_name, sizeof job->host_name - 1);
-    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    orphanage_open(&job->orphanage);
     for (int i = 0; i < job->size; i++)
         job->ranks[i].pmi = -1;
     return result == ADV_OK ? catch_signals(job) : result;
@@ -298,6 +300,7 @@ int job_run(const struct options *options)
         fprintf(stderr, "adverb: %s\n", job.failure.text);
     server_destroy(&job);
     binding_destroy(job.binding);
+    orphanage_close(&job.orphanage);
     free(job.ranks);
     return job.failed || delivered ? exit_status(&job) : 1;
 }

@@ -4,6 +4,7 @@
 #include "binding.h"
 #include "launcher.h"
 #include "options.h"
+#include "orphans.h"
 #include "pmi_line.h"
 
 #include <signal.h>
@@ -28,6 +29,7 @@ struct job {
     int size, alive;
     struct rank *ranks;
     struct binding *binding;
+    struct orphanage orphanage;
     char name[32], host_name[72];
 
     void *pairs; /* What the ranks have put: a tsearch() tree. */
@@ -42,7 +44,7 @@ struct job {
     uint64_t stage_ends_ns;
     bool failed;
     struct ending failure;     /* The first. */
-    const struct rank *absent; /* The first to exit with status 0 and without init. */
+    const struct rank *absent; /* The first to exit with status 0 before the fence. */
     int signal_passed;         /* The last one that asked the job to end. */
 };
 

@@ -2,10 +2,8 @@
 #include "errors.h"
 #include "program.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -130,35 +128,4 @@ adv_result spawn_ranks(struct job *job, struct output **output)
     for (int number = 0; number < job->size && result == ADV_OK; number++)
         result = spawn_rank(job, number, *output);
     return result == ADV_OK && *output ? output_start(*output) : result;
-}
-
-static pid_t parent_of(int pid)
-{
-    char text[512] = "";
-
-    snprintf(text, sizeof text, "/proc/%d/stat", pid);
-    const int fd = open(text, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return 0;
-    const ssize_t count = read(fd, text, sizeof text - 1);
-    close(fd);
-    text[count > 0 ? count : 0] = '\0';
-
-    /* "pid (name) S parent", where the name may hold anything. */
-    const char *after_name = strrchr(text, ')');
-    return after_name && strlen(after_name) > 4 ? (pid_t)strtol(after_name + 4, NULL, 10) : 0;
-}
-
-void kill_orphans(void)
-{
-    DIR *processes = opendir("/proc");
-    const pid_t self = getpid();
-    int pid;
-
-    if (!processes)
-        return;
-    for (const struct dirent *entry; (entry = readdir(processes));)
-        if (parse_int(entry->d_name, 1, INT_MAX, &pid) && parent_of(pid) == self)
-            kill(pid, SIGKILL);
-    closedir(processes);
 }

@@ -6,6 +6,3 @@
 
 /* On failure some ranks may be running. *output stays null if the ranks write to ours directly. */
 adv_result spawn_ranks(struct job *job, struct output **output);
-
-/* Kills every child of this process, which includes what ended ranks have left behind. */
-void kill_orphans(void);

@@ -10,35 +10,26 @@ need mpiexec.hydra mpirun.openmpi
 fate=$build/tests/fate
 mpirun=(mpirun.openmpi --allow-run-as-root --oversubscribe)
 
-is_running() {
-    [[ -e /proc/$1 ]] && ! grep -q '^State:.Z' "/proc/$1/status"
-}
-
 check_launcher() {
-    local launcher pid deadline=$((SECONDS + 30)) log=$scratch/$1.log
+    local launcher log=$scratch/$1.log
     expect_ranks 10 "$@" -n 10 "$fate"
     expect_fates 'rank [02] on |signal 9' "$@" -n 3
     expect_ending 1 deadlock "$@" -n 3 "$build/tests/stall" receive-first
 
     "$@" -n 2 "$fate" linger >"$log" 2>&1 </dev/null &
     launcher=$!
-    until (($(grep -cs '^pid' "$log") + 0 == 2)); do
-        ((SECONDS < deadline)) || fail "the ranks did not start: $(<"$log")"
-        sleep 0.1
-    done
+    await "the ranks' start" has_lines 2 '^pid' "$log"
     { kill -KILL $launcher && wait $launcher; } 2>/dev/null || true
-    while read -r _ pid; do
-        while is_running "$pid"; do
-            ((SECONDS < deadline)) || { kill -KILL "$pid" && fail "a rank outlived $1"; }
-            sleep 0.1
-        done
-    done < <(grep '^pid' "$log")
+    expect_no_ranks "$log"
 }
 
 at_once check_launcher mpiexec.hydra
 at_once check_launcher "${mpirun[@]}"
 expect_ranks 1 "$fate"
 expect_ranks 3 mpiexec.hydra -pmi-port -n 3 "$fate"
+# Hydra's "fork" launcher keeps every host's ranks here, so adverb-run's hand-over needs no ssh.
+expect_output '^\[2\] rank 2 of 3, program 1, on Adverb' env HYDRA_LAUNCHER=fork adverb-run -l \
+    -host 127.0.0.1:2,127.0.0.2 -x TEST_DESCRIBE=1 -n 2 "$build/tests/mpi_brief" : "$build/tests/mpi_brief"
 # Hydra does nothing about a rank that exits before init.
 expect_error 'still waiting for all 2 ranks to start' env ADVERB_STALL_REPORT=1 \
     timeout --preserve-status -s KILL 3 mpiexec.hydra -n 1 "$fate" : -n 1 true

@@ -41,3 +41,39 @@ expect_fates() {
     expect_ending '3|137' 'rank 1 on .* status 3' "${@:2}" "$fate" exit3
     expect_ending '7|137' 'rank 1 on .*: adv_abort' "${@:2}" "$fate" abort7
 }
+
+# await WHAT COMMAND...: polls until the command succeeds.
+await() {
+    local deadline=$((SECONDS + 30))
+    until "${@:2}"; do
+        ((SECONDS < deadline)) || fail "gave up waiting for $1"
+        sleep 0.05
+    done
+}
+
+# has_lines COUNT PATTERN FILE: at least that many lines match.
+has_lines() {
+    (($(grep -cs "$2" "$3") + 0 >= $1))
+}
+
+is_gone() {
+    ! grep -qs '^State:.[^Z]' "/proc/$1/status"
+}
+
+# expect_no_ranks LOG: every process that printed "pid P" ends.
+expect_no_ranks() {
+    local pid
+    while read -r _ pid; do
+        (await "the end of rank $pid" is_gone "$pid") || { kill -KILL "$pid" && fail "a rank is left"; }
+    done < <(grep '^pid' "$1")
+}
+
+# build_brief COMPILER FILE FLAG...: mpi_brief, built by another MPI's compiler wrapper.
+build_brief() {
+    "$1" -D_GNU_SOURCE -I"$root/tests/support" -o "$2" "$root"/tests/{programs/mpi_brief,support/check}.c "${@:3}"
+}
+
+# build_for_mpich FILE FLAG...: with an RPATH to MPICH, which overrules LD_LIBRARY_PATH.
+build_for_mpich() {
+    build_brief mpicc.mpich "$@" "-Wl,--disable-new-dtags,-rpath,$(pkg-config --variable=libdir mpich)"
+}
