@@ -37,6 +37,11 @@ static adv_result check_lengths(const struct access *access)
         return error_set(ADV_ERR_TRUNCATED,
                          "the origin's data has %zu bytes, but its place at the target %zu",
                          access->source.bytes, bytes);
+    if (access->reduction && access->source.bytes < bytes &&
+        access->source.bytes % access->reduction->unit)
+        return error_set(ADV_ERR_TRUNCATED,
+                         "the origin's %zu bytes end within one of the target's elements",
+                         access->source.bytes);
     return ADV_OK;
 }
 

@@ -37,32 +37,32 @@ static int below(int limit)
 /* Lies within 3 * count words. */
 static struct shape random_shape(int count)
 {
-    struct shape shape = {MPI_UINT32_T, count, calloc((size_t)count + 1, sizeof(int))};
+    int *at = calloc((size_t)count + 1, sizeof *at);
+    MPI_Datatype type = MPI_UINT32_T;
     const int block = count % 2 == 0 && below(2) ? count / 2 : 1;
     const int kind = count ? below(5) : 0;
 
-    CHECK(shape.at);
+    CHECK(at);
     for (int i = 0; i < count; i++) {
         if (kind <= 1)
-            shape.at[i] = i;
+            at[i] = i;
         else if (kind == 2)
-            shape.at[i] = i / block * 2 * block + i % block;
+            at[i] = i / block * 2 * block + i % block;
         else if (kind == 3)
-            shape.at[i] = 3 * (count - 1 - i) + below(3);
+            at[i] = 3 * (count - 1 - i) + below(3);
         else
-            shape.at[i] = 2 * i;
+            at[i] = 2 * i;
     }
     if (kind <= 1)
-        return shape;
-    shape.type_count = kind == 4 ? count : 1;
+        return (struct shape){type, count, at};
     if (kind == 2)
-        CHECK_MPI(MPI_Type_vector(count / block, block, 2 * block, MPI_UINT32_T, &shape.type));
+        CHECK_MPI(MPI_Type_vector(count / block, block, 2 * block, MPI_UINT32_T, &type));
     else if (kind == 3)
-        CHECK_MPI(MPI_Type_create_indexed_block(count, 1, shape.at, MPI_UINT32_T, &shape.type));
+        CHECK_MPI(MPI_Type_create_indexed_block(count, 1, at, MPI_UINT32_T, &type));
     else
-        CHECK_MPI(MPI_Type_create_resized(MPI_UINT32_T, 0, 8, &shape.type));
-    CHECK_MPI(MPI_Type_commit(&shape.type));
-    return shape;
+        CHECK_MPI(MPI_Type_create_resized(MPI_UINT32_T, 0, 8, &type));
+    CHECK_MPI(MPI_Type_commit(&type));
+    return (struct shape){type, kind == 4 ? count : 1, at};
 }
 
 static void free_shape(struct shape *shape)

@@ -77,6 +77,8 @@ static void bad_accesses_are_refused(MPI_Win win, MPI_Aint at)
     CHECK_MPI(MPI_Type_commit(&loose));
     CHECK_MPI(MPI_Put(words, 2, MPI_INT, other, at + 8, 1, loose, win));
     CHECK_CLASS(MPI_Put(words, 2, MPI_INT, other, at + 4, 1, loose, win), MPI_ERR_RMA_RANGE);
+    CHECK_CLASS(MPI_Accumulate(words, 3, MPI_BYTE, other, at + 8, 1, loose, MPI_REPLACE, win),
+                MPI_ERR_TRUNCATE);
     CHECK_MPI(MPI_Type_free(&loose));
 
     CHECK_MPI(MPI_Op_create(add_nothing, 1, &user));

@@ -59,7 +59,7 @@ static void a_row_becomes_a_column(void)
 static void all_ranks_count_on_one(size_t bytes, unsigned flags)
 {
     const int64_t zero = 0, one = 1, rounds = (int64_t)test_effort(2, 20, 2000);
-    int64_t *words = calloc(1, bytes), old, count;
+    int64_t *words = calloc(1, bytes), old = 0, count = 0;
     adv_window *window;
 
     CHECK(words);
@@ -84,7 +84,8 @@ static void all_ranks_count_on_one(size_t bytes, unsigned flags)
     CHECK_OK(adv_barrier(job.world));
 
     int64_t all[3];
-    CHECK_OK(adv_fetch_accumulate(window, adv_array(NULL, 3, ADV_INT64), all, adv_at(0, 0), ADV_KEEP));
+    CHECK_OK(
+        adv_fetch_accumulate(window, adv_array(NULL, 3, ADV_INT64), all, adv_at(0, 0), ADV_KEEP));
     CHECK_OK(adv_window_unlock_all(window));
     CHECK(all[0] == rounds * job.size && all[1] == 0 && all[2] == all[0]);
     CHECK_OK(adv_window_free(&window));

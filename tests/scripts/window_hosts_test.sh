@@ -25,3 +25,8 @@ on_two_hosts plain mpi_window_atomics
 TEST_EFFORT=$(effort quick quick full) on_two_hosts small mpi_window_access
 expect_match 'rank 0: verbs.wr.read.bytes [1-9]'
 expect_match 'rank 0: shm.kernel_copy.bytes [1-9]'
+
+# Too little memory may be locked for the windows, so their accesses travel as commands.
+ulimit -l 512
+TEST_EFFORT=$(effort usual usual full) on_two_hosts roce mpi_window_access
+expect_match 'rank 0: verbs.pins.refused [1-9]'
