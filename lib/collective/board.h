@@ -6,7 +6,7 @@
  *
  *     char *payload = board_open_round(board, bytes);
  *     const uint32_t round = board_post(board);
- *     ... = board_read(board, rank, round, bytes);
+ *     ... = board_read(board, rank, round);
  *     board_finish(board, round);
  *
  * A rank waits for readers only when it needs a slot or outbox space again, so a root runs ahead.
@@ -26,7 +26,8 @@ enum {
 };
 
 struct board_slot {
-    _Alignas(CACHE_LINE) _Atomic uint32_t round;
+    _Alignas(CACHE_LINE) _Atomic uint16_t round; /* Its low bits. */
+    bool in_outbox;
     uint32_t history; /* A hash of all the rank's calls on the board, up to this one. */
     uint64_t signature;
     union {
@@ -67,6 +68,7 @@ struct board {
     uint32_t horizon; /* All other ranks are known to have finished this one. */
     uint32_t history;
     uint64_t signature, number; /* The current call's. */
+    bool in_outbox;             /* The open round's payload is. */
     bool crowded;
 
     struct outbox *outbox; /* Null until needed, and after another board has taken it. */
@@ -133,7 +135,8 @@ static inline char *board_open_round(struct board *board, size_t bytes)
 
     if (unlikely(!round_reached(board->horizon, round - BOARD_DEPTH)))
         board_await_horizon(board, round - BOARD_DEPTH);
-    return bytes <= BOARD_SLOT_PAYLOAD ? slot->payload : outbox_reserve(board, slot, bytes);
+    board->in_outbox = bytes > BOARD_SLOT_PAYLOAD;
+    return board->in_outbox ? outbox_reserve(board, slot, bytes) : slot->payload;
 }
 
 /* As bell_ring(), with one load for all ranks. */
@@ -149,10 +152,11 @@ static inline uint32_t board_post(struct board *board)
     const uint32_t round = board->round;
     struct board_slot *slot = &board->own->slots[round % BOARD_DEPTH];
 
+    slot->in_outbox = board->in_outbox;
     slot->history = board->history;
     slot->signature = board->signature;
     /* Releases the payload to the acquire in board_has_posted(). */
-    atomic_store_explicit(&slot->round, round, memory_order_release);
+    atomic_store_explicit(&slot->round, (uint16_t)round, memory_order_release);
     board->numbers[round % BOARD_DEPTH] = board->number;
     board_ring(board);
     return round;
@@ -161,11 +165,11 @@ static inline uint32_t board_post(struct board *board)
 static inline bool board_has_posted(const struct board *board, int rank, uint32_t round)
 {
     return atomic_load_explicit(&board_slot(board, rank, round)->round, memory_order_acquire) ==
-           round;
+           (uint16_t)round;
 }
 
-/* Waits for another rank's payload, whose length is known. It lasts until the round is finished. */
-static inline const char *board_read(struct board *board, int rank, uint32_t round, size_t bytes)
+/* Waits for another rank's payload. It lasts until the round is finished. */
+static inline const char *board_read(struct board *board, int rank, uint32_t round)
 {
     const struct board_slot *slot = board_slot(board, rank, round);
 
@@ -173,7 +177,7 @@ static inline const char *board_read(struct board *board, int rank, uint32_t rou
         board_await_post(board, rank, round);
     if (unlikely(slot->history != board->history || slot->signature != board->signature))
         board_mismatch(board, rank, round);
-    if (bytes <= BOARD_SLOT_PAYLOAD)
+    if (!slot->in_outbox)
         return slot->payload;
     if (unlikely(board->neighbors[rank].outbox != slot->outbox))
         outbox_map(board, rank, slot->outbox);

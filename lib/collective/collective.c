@@ -151,6 +151,7 @@ ADV_INLINE adv_result open_call(adv_group *group, const struct collective *colle
         return result;
     struct group_state *state = likely(group->state) ? group->state : open_state(group);
 
+    call->group = group;
     call->collective = collective;
     call->number = ++state->calls;
     call->signature = signature_of(collective, call->bytes);
@@ -172,16 +173,13 @@ static ADV_COLD void survey(adv_group *group, const struct call *call, bool wait
         survey_wait(group);
 }
 
-static adv_request *make_request(adv_group *group, const struct call *call, bool persistent)
+static adv_request *make_request(const struct call *call, bool persistent)
 {
-    struct group_state *state = group->state;
-    struct run *run = run_new(group, call, persistent);
+    struct group_state *state = call->group->state;
+    struct run *run = run_new(call, persistent);
 
     if (!needs_survey(call->collective)) {
-        struct topology flat;
-
-        topology_flat(&flat, run->local_size, DISTANCE_FABRIC, 0);
-        run_plan(run, &flat, &tuning_defaults);
+        run_plan_anywhere(run);
     } else if (state->surveyed) {
         run_plan(run, &state->topology, &state->terms.tuning);
     } else {
@@ -209,7 +207,7 @@ adv_result collective_run(adv_group *group, const struct collective *collective)
             flat_run(state->board, &call))
             return ADV_OK;
     }
-    adv_request *request = make_request(group, &call, false);
+    adv_request *request = make_request(&call, false);
 
     request_wait(request);
     request->ops->destroy(request);
@@ -226,7 +224,7 @@ adv_result collective_request(adv_group *group, const struct collective *collect
         return result;
     if (unlikely(!group->state->surveyed) && needs_survey(collective))
         survey(group, &call, persistent);
-    *request = make_request(group, &call, persistent);
+    *request = make_request(&call, persistent);
     return ADV_OK;
 }
 

@@ -3,7 +3,6 @@
 #include "run.h"
 #include "signature.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 static struct position position_at(const struct run *run, const struct span *span)
@@ -35,19 +34,16 @@ static struct cursor leg_data(struct leg *leg, struct position at)
     return cursor_of_bytes(leg->bounce, bytes);
 }
 
-static ADV_COLD _Noreturn void report_bad_arrival(const struct run *run, const struct leg *leg)
+static void check_arrival(const struct run *run, const struct leg *leg)
 {
-    const int peer = run_peer(run, leg->step);
-    char name[SCOPE_NAME_MAX], call[SIGNATURE_TEXT_MAX];
+    const struct message *message = &leg->message;
 
-    if (leg->message.signature != run->signature)
-        report_mismatch(run->group, run->number, run->signature, peer, leg->message.signature);
-    job_fail(run->request.engine->directory,
-             "ranks disagree in collective %" PRIu64
-             " of group %s, %s: rank %d sent %zu bytes, but "
-             "rank %d expected %zu; the counts and types of sender and receiver must match",
-             run->number, scope_name(run->group->scope, name), signature_text(run->signature, call),
-             peer, leg->message.full_bytes, run->group->rank, leg->step->bytes);
+    if (unlikely(message->signature != run->signature))
+        report_mismatch(run->group, run->number, run->signature, run_peer(run, leg->step),
+                        message->signature);
+    if (unlikely(message->full_bytes != leg->step->bytes))
+        report_wrong_length(run->group, run->number, run->signature, run_peer(run, leg->step),
+                            message->full_bytes, leg->step->bytes);
 }
 
 static void advance(struct run *run);
@@ -58,9 +54,8 @@ static void leg_done(adv_request *request)
     struct run *run = request->owner;
     const struct step *step = leg->step;
 
-    if (step->kind == STEP_RECEIVE && unlikely(leg->message.signature != run->signature ||
-                                               leg->message.full_bytes != step->bytes))
-        report_bad_arrival(run, leg);
+    if (step->kind == STEP_RECEIVE)
+        check_arrival(run, leg);
     if (unlikely(leg->bounce)) {
         if (step->kind == STEP_RECEIVE) {
             const struct position to = position_at(run, &step->to);

@@ -4,8 +4,9 @@
  * the next chunk before it takes this one.
  */
 #include "flat.h"
-#include "cpu.h"
+
 #include "flat_rule.h"
+#include "payload.h"
 
 enum {
     CHUNK_BYTES_MIN = 32 * KIB,
@@ -38,22 +39,6 @@ struct pass {
     const struct reduction *reduction;
 };
 
-ADV_INLINE void copy_plain(char *to, const char *from, size_t bytes)
-{
-    if (bytes <= COPY_SHORT_MAX)
-        copy_short(to, from, bytes);
-    else
-        memcpy(to, from, bytes);
-}
-
-ADV_INLINE void put(char *payload, struct position from, size_t bytes)
-{
-    if (unlikely(from.stream->layout))
-        layout_pack_shared(from.stream, from.offset, payload, bytes);
-    else
-        copy_plain(payload, position_address(from), bytes);
-}
-
 static void copy_uncached(char *to, const char *from, size_t bytes)
 {
     const size_t head = min_size(-(uintptr_t)to % CACHE_LINE, bytes);
@@ -64,13 +49,10 @@ static void copy_uncached(char *to, const char *from, size_t bytes)
 
 ADV_INLINE void get(const struct pass *pass, struct position to, const char *payload, size_t bytes)
 {
-    if (unlikely(to.stream->layout))
-        layout_unpack_shared(to.stream, to.offset, payload, bytes);
-
-    else if (pass->bypasses_cache)
+    if (pass->bypasses_cache && !to.stream->layout)
         copy_uncached(position_address(to), payload, bytes);
     else
-        copy_plain(position_address(to), payload, bytes);
+        payload_get(to, payload, bytes);
 }
 
 /* A personal payload has a piece for each rank but its writer. */
@@ -89,7 +71,7 @@ ADV_INLINE struct position piece_for(const struct pass *pass, int rank, size_t a
 ADV_INLINE const char *piece_from(struct board *board, const struct pass *pass, int rank,
                                   uint32_t round, size_t bytes)
 {
-    const char *payload = board_read(board, rank, round, payload_bytes(board, pass, bytes));
+    const char *payload = board_read(board, rank, round);
     const int me = board->group.rank;
 
     return pass->personal ? payload + (size_t)(me - (me > rank)) * bytes : payload;
@@ -101,7 +83,7 @@ ADV_INLINE uint32_t offer(struct board *board, const struct pass *pass, size_t a
     const int me = board->group.rank, pieces = pass->personal ? board->group.size - 1 : 1;
 
     for (int i = 0; pass->offers && i < pieces; i++)
-        put(payload + (size_t)i * bytes, piece_for(pass, i + (i >= me), at), bytes);
+        payload_put(payload + (size_t)i * bytes, piece_for(pass, i + (i >= me), at), bytes);
     return board_post(board);
 }
 
@@ -121,7 +103,7 @@ ADV_INLINE void take_copies(struct board *board, const struct pass *pass, uint32
         const struct position from = piece_for(pass, me, at);
         const struct position to = position_after(pass->to, (size_t)me * pass->stride + at);
 
-        if (unlikely(from.stream->layout || to.stream->layout))
+        if (unlikely(from.stream->layout))
             cursor_copy(to.stream, to.offset, from.stream, from.offset, bytes);
         else
             get(pass, to, position_address(from), bytes);
@@ -216,13 +198,12 @@ static void fold_share(struct board *board, const struct pass *pass, const struc
 
     prefetch_slots(board, 0, size, round);
     for (int rank = 0; rank < size; rank++)
-        board->operands[rank] =
-            rank == me ? position_after(pass->from, chunk->at + start)
-                       : position_of(board_read(board, rank, round, chunk->bytes) + start);
+        board->operands[rank] = rank == me ? position_after(pass->from, chunk->at + start)
+                                           : position_of(board_read(board, rank, round) + start);
     /* A copy takes over the readers' cache lines much faster than a kernel's stores do. */
     fold(pass->reduction, pass->end ? own : position_of(result), board->operands, size, bytes);
     if (pass->end)
-        put(result, own, bytes);
+        payload_put(result, own, bytes);
 }
 
 /* Offers all but this rank's share in one round, and the reduced share in the next. */
@@ -233,8 +214,8 @@ static uint32_t reduce_share(struct board *board, const struct pass *pass,
     const size_t end = share_start(chunk, board->group.rank + 1);
     char *payload = board_open_round(board, chunk->bytes);
 
-    put(payload, position_after(pass->from, chunk->at), start);
-    put(payload + end, position_after(pass->from, chunk->at + end), chunk->bytes - end);
+    payload_put(payload, position_after(pass->from, chunk->at), start);
+    payload_put(payload + end, position_after(pass->from, chunk->at + end), chunk->bytes - end);
     const uint32_t round = board_post(board);
     char *result = board_open_round(board, end - start);
 
@@ -254,7 +235,7 @@ static void reduce_chunk(struct board *board, const struct pass *pass, const str
 
         if (rank != me)
             get(pass, position_after(pass->to, chunk->at + share_start(chunk, rank)),
-                board_read(board, rank, round, bytes), bytes);
+                board_read(board, rank, round), bytes);
     }
     board_finish(board, round);
 }
@@ -327,7 +308,7 @@ static void run_barrier(struct board *board)
     prefetch_slots(board, 0, board->group.size, round);
     for (int rank = 0; rank < board->group.size; rank++) {
         if (rank != board->group.rank)
-            board_read(board, rank, round, 0);
+            board_read(board, rank, round);
     }
     board_finish(board, round);
 }
@@ -352,8 +333,13 @@ ADV_INLINE bool run_kind(struct board *board, const struct call *call, enum coll
     const size_t unit = kind_has(kind, HAS_OP) ? call->collective->reduction->unit : 1;
     const size_t bytes = call->bytes;
 
-    if (!flat_serves(kind, board->group.size, board->crowded, bytes, unit))
+    if (!flat_serves(kind, board->group.size, board->crowded, bytes, unit) ||
+        (kind == COLLECTIVE_ALLTOALLV && call->collective->in_place))
         return false;
+    if (kind_varies(kind)) {
+        flat_run_varying(board, call);
+        return true;
+    }
     board_open_call(board, call->number, call->signature, unit);
     const struct pass pass = pass_of(board, call, kind);
 

@@ -109,14 +109,14 @@ static const struct request_ops single_ops = {.describe = run_describe, .destroy
 static const struct request_ops persistent_ops = {
     .describe = run_describe, .destroy = run_destroy, .start = run_restart};
 
-static struct plan_key key_of(const adv_group *group, const struct call *call)
+static struct plan_key key_of(const struct call *call)
 {
     const struct collective *collective = call->collective;
     const struct reduction *reduction = collective->reduction;
 
     if (collective->inputs || collective->outputs || collective->sides)
         return (struct plan_key){0};
-    return (struct plan_key){.scope = group->scope,
+    return (struct plan_key){.scope = call->group->scope,
                              .signature = call->signature,
                              .bytes = call->bytes,
                              .unit = reduction ? reduction->unit : 1,
@@ -229,9 +229,10 @@ static void copy_arguments(struct run *run, const struct call *call)
         run->arguments.bytes = collective->outputs[group->rank].bytes;
 }
 
-struct run *run_new(adv_group *group, const struct call *call, bool persistent)
+struct run *run_new(const struct call *call, bool persistent)
 {
-    const struct plan_key key = key_of(group, call);
+    adv_group *group = call->group;
+    const struct plan_key key = key_of(call);
     struct run *run = run_for_key(group->engine->collectives, &key);
 
     run->request = (adv_request){.ops = persistent ? &persistent_ops : &single_ops,
@@ -285,4 +286,12 @@ void run_plan(struct run *run, const struct topology *topology, const struct tun
     }
     if (schedule->scratch_bytes > run->streams[STREAM_SCRATCH].bytes)
         scratch_grow(run->request.engine, &run->streams[STREAM_SCRATCH], schedule->scratch_bytes);
+}
+
+void run_plan_anywhere(struct run *run)
+{
+    struct topology flat;
+
+    topology_flat(&flat, run->local_size, DISTANCE_FABRIC, 0);
+    run_plan(run, &flat, &tuning_defaults);
 }

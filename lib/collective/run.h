@@ -6,6 +6,7 @@
 
 /* A collective whose arguments have been checked, and which has its place in the group's order. */
 struct call {
+    adv_group *group;
     const struct collective *collective;
     size_t bytes; /* As in schedule.h, and the sum of the blocks where all ranks know that. */
     uint64_t number, signature;
@@ -59,13 +60,23 @@ static inline int run_peer(const struct run *run, const struct step *step)
 }
 
 /* Holds a reference to the group and the layouts, until request.ops->destroy. */
-struct run *run_new(adv_group *group, const struct call *call, bool persistent);
+struct run *run_new(const struct call *call, bool persistent);
 
 /* Builds the schedule, unless the run has the right one from an earlier life. */
 void run_plan(struct run *run, const struct topology *topology, const struct tuning *tuning);
 
+/* The same for a run that has one schedule on any machine: between neighbours or two groups. */
+void run_plan_anywhere(struct run *run);
+
 /* Starts a run that has been planned. It may be done on return. */
 void run_start(struct run *run);
+
+/* Waits for a run that is under way, and destroys it. */
+static inline void run_finish(adv_request *request)
+{
+    request_wait(request);
+    request->ops->destroy(request);
+}
 
 /* For a stall report; the subject is the run. */
 describe_fn run_describe;

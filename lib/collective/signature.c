@@ -58,3 +58,15 @@ void report_mismatch(const adv_group *group, uint64_t number, uint64_t mine, int
              which, scope_name(group->scope, name), group->rank, signature_text(mine, my_call),
              rank, signature_text(theirs, their_call));
 }
+
+void report_wrong_length(const adv_group *group, uint64_t number, uint64_t signature, int rank,
+                         size_t sent, size_t expected)
+{
+    char name[SCOPE_NAME_MAX], call[SIGNATURE_TEXT_MAX];
+
+    job_fail(group->engine->directory,
+             "ranks disagree in collective %" PRIu64 " of group %s, %s: rank %d sent %zu bytes, "
+             "but rank %d expected %zu; the counts and types of sender and receiver must match",
+             number, scope_name(group->scope, name), signature_text(signature, call), rank, sent,
+             group->rank, expected);
+}

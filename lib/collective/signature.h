@@ -46,3 +46,8 @@ void describe_collective_wait(const adv_group *group, uint64_t number, uint64_t 
 /* Ends the job. number is 0 if it is not known, and a signature is 0 for a call never made. */
 ADV_COLD _Noreturn void report_mismatch(const adv_group *group, uint64_t number, uint64_t mine,
                                         int rank, uint64_t theirs);
+
+/* Ends the job: the calls agree, but a rank sent another length than this one expected. */
+ADV_COLD _Noreturn void report_wrong_length(const adv_group *group, uint64_t number,
+                                            uint64_t signature, int rank, size_t sent,
+                                            size_t expected);

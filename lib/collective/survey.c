@@ -54,9 +54,10 @@ static void decide_terms(const adv_group *group, struct terms *terms)
     terms->board = one_host ? board_create(engine, group->size) : 0;
 }
 
-static void start_stage(adv_group *group, const struct call *call, void (*then)(adv_request *))
+static void start_stage(const struct call *call, void (*then)(adv_request *))
 {
-    struct run *run = run_new(group, call, false);
+    adv_group *group = call->group;
+    struct run *run = run_new(call, false);
     struct tuning tuning = tuning_defaults;
     struct topology flat;
 
@@ -115,9 +116,9 @@ static void gather_places(const struct run *previous)
 
     places[group->rank] = *engine_place(group->engine);
     group->state->places = places;
-    start_stage(group,
-                &(struct call){&allgather, sizeof *places, previous->number, previous->signature},
-                last_stage_done);
+    start_stage(
+        &(struct call){group, &allgather, sizeof *places, previous->number, previous->signature},
+        last_stage_done);
 }
 
 static void terms_arrived(adv_request *request)
@@ -144,7 +145,7 @@ void survey_start(adv_group *group, uint64_t number, uint64_t signature)
     }
     if (group->rank == 0)
         decide_terms(group, terms);
-    start_stage(group, &(struct call){&bcast, sizeof *terms, number, signature}, terms_arrived);
+    start_stage(&(struct call){group, &bcast, sizeof *terms, number, signature}, terms_arrived);
 }
 
 static void describe_survey(const void *subject, char *text, size_t capacity)

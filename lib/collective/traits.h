@@ -43,6 +43,12 @@ ADV_INLINE bool kind_has(enum collective_kind kind, enum trait traits)
     return table[kind] & traits;
 }
 
+/* Whether its blocks may differ in length. */
+ADV_INLINE bool kind_varies(enum collective_kind kind)
+{
+    return kind_has(kind, INPUT_BY_BLOCK | OUTPUT_BY_BLOCK) || kind == COLLECTIVE_REDUCE_SCATTERV;
+}
+
 /* Which of its buffers a rank uses. is_root is true for all ranks of a kind without a root. */
 ADV_INLINE bool kind_reads_input(enum collective_kind kind, bool is_root)
 {

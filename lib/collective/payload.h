@@ -1,0 +1,29 @@
+/* Copies between a user's buffer and a payload on a board. */
+#pragma once
+
+#include "cpu.h"
+#include "fold.h"
+
+ADV_INLINE void copy_plain(char *to, const char *from, size_t bytes)
+{
+    if (bytes <= COPY_SHORT_MAX)
+        copy_short(to, from, bytes);
+    else
+        memcpy(to, from, bytes);
+}
+
+ADV_INLINE void payload_put(char *payload, struct position from, size_t bytes)
+{
+    if (unlikely(from.stream->layout))
+        layout_pack_shared(from.stream, from.offset, payload, bytes);
+    else
+        copy_plain(payload, position_address(from), bytes);
+}
+
+ADV_INLINE void payload_get(struct position to, const char *payload, size_t bytes)
+{
+    if (unlikely(to.stream->layout))
+        layout_unpack_shared(to.stream, to.offset, payload, bytes);
+    else
+        copy_plain(position_address(to), payload, bytes);
+}
