@@ -37,17 +37,26 @@ static bool power_reaches(int base, int exponent, int target)
     return power >= target;
 }
 
-/* Tries each way to spread `rest` over the factors from `position` on. Of two results with the same
- * spread, the one with the larger ends wins, as in MPICH, and then the more even one, which comes
- * first. */
+/* Of two results with the same spread, the one whose small factors are larger wins, as in MPICH. */
+static bool trial_is_better(const struct factoring *factoring, int spread)
+{
+    int i = factoring->count - 1;
+
+    if (spread != factoring->best_spread)
+        return spread < factoring->best_spread;
+    while (i > 0 && factoring->trial[i] == factoring->best[i])
+        i--;
+    return factoring->trial[i] > factoring->best[i];
+}
+
+/* Tries each way to spread `rest` over the factors from `position` on. */
 static void search(struct factoring *factoring, int position, int rest)
 {
     const int left = factoring->count - position;
 
     if (!left) {
         const int spread = factoring->trial[0] - factoring->trial[position - 1];
-        if (spread < factoring->best_spread ||
-            (spread == factoring->best_spread && factoring->trial[0] > factoring->best[0])) {
+        if (trial_is_better(factoring, spread)) {
             factoring->best_spread = spread;
             memcpy(factoring->best, factoring->trial, sizeof factoring->best);
         }

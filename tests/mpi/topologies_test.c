@@ -44,6 +44,10 @@ static void dimensions_break_ties_as_mpich_does(void)
 
     CHECK_MPI(MPI_Dims_create(5040, 3, dims));
     CHECK(dims[0] == 21 && dims[1] == 16 && dims[2] == 15);
+
+    int five[5] = {0};
+    CHECK_MPI(MPI_Dims_create(98784, 5, five));
+    CHECK(five[0] == 14 && five[1] == 14 && five[2] == 9 && five[3] == 8);
 }
 
 static void dimensions_of_extreme_numbers_come_quickly(void)
