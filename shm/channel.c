@@ -8,6 +8,8 @@
 _Static_assert(sizeof(struct slot) == CACHE_LINE, "a slot is one line");
 _Static_assert(sizeof(struct channel) <= CHANNEL_DATA_OFFSET, "the data rings follow the slots");
 
+enum { PREFETCHED_MAX = KIB };
+
 static uint64_t channel_offset(const struct segment *segment, const struct member *peer)
 {
     const struct roster *roster = segment->roster;
@@ -128,17 +130,6 @@ static char *reserve_data(struct shm_link *link, size_t bytes)
     return link->data_out + (link->data_written & link->data_mask);
 }
 
-ADV_INLINE void commit(struct shm_link *link, bool by_baton, unsigned kind, struct header header,
-                       size_t bytes)
-{
-    uint64_t stamp;
-    struct slot *slot = channel_take_slot(link, by_baton, &stamp);
-
-    if (bytes > SLOT_PAYLOAD)
-        link->data_written += (uint32_t)round_up(bytes, CACHE_LINE);
-    channel_publish(link, slot, stamp, kind, header, bytes);
-}
-
 char *channel_reserve(struct link *base, size_t bytes)
 {
     struct shm_link *link = shm_link_of(base);
@@ -149,9 +140,24 @@ char *channel_reserve(struct link *base, size_t bytes)
                                  : reserve_data(link, bytes);
 }
 
-void channel_commit(struct link *link, unsigned kind, struct header header, size_t bytes)
+/* A payload is often followed by one like it, whose stores would each wait for their line. */
+static void take_next_lines(const struct shm_link *link, size_t bytes)
 {
-    commit(shm_link_of(link), false, kind, header, bytes);
+    for (uint32_t at = 0; bytes <= PREFETCHED_MAX && at < bytes; at += CACHE_LINE)
+        cpu_prefetch_to_write(link->data_out + ((link->data_written + at) & link->data_mask));
+}
+
+void channel_commit(struct link *base, unsigned kind, struct header header, size_t bytes)
+{
+    struct shm_link *link = shm_link_of(base);
+    uint64_t stamp;
+    struct slot *slot = channel_take_slot(link, false, &stamp);
+
+    channel_publish(link, slot, stamp, kind, header, bytes);
+    if (bytes > SLOT_PAYLOAD) {
+        link->data_written += (uint32_t)round_up(bytes, CACHE_LINE);
+        take_next_lines(link, bytes);
+    }
 }
 
 ADV_NOINLINE bool channel_send_long(struct shm_link *link, unsigned kind, struct header header,
@@ -161,7 +167,7 @@ ADV_NOINLINE bool channel_send_long(struct shm_link *link, unsigned kind, struct
 
     if (!room)
         return false;
-    memcpy(room, payload, bytes);
-    commit(link, kind & SHM_REPLY && link->holds_baton, kind % SHM_REPLY, header, bytes);
+    copy_to_other_core(room, payload, bytes);
+    channel_commit(&link->link, kind, header, bytes);
     return true;
 }

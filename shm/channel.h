@@ -5,7 +5,8 @@
  * Longer payloads lie in a ring of bytes beside it. One more slot, the baton, serves both
  * directions: whoever read it last may write it. A reply then travels in the line that brought the
  * question, which the replying core holds already. Messages that
- * cross would fight over that line, so only a sender that is likely to be replying uses it.
+ * cross would fight over that line, so only a sender that is likely to be replying uses it,
+ * and only for a packet that fits in it.
  */
 #pragma once
 
@@ -17,7 +18,7 @@ enum {
     SLOTS = 256,
     SLOT_PAYLOAD = 40,
     SLOTS_PER_REPORT = 32, /* How often the reader says how far it is. */
-    SLOTS_READ_AHEAD = 8,
+    SLOTS_READ_AHEAD = 32,
     OFFERS = 8,
     CHANNEL_DATA_OFFSET = PAGE_MAX,
 };
@@ -180,7 +181,7 @@ ADV_INLINE bool shm_send(struct link *link, unsigned kind, struct header header,
                          const void *payload, size_t bytes)
 {
     if (bytes > SLOT_PAYLOAD)
-        return channel_send_long(shm_link_of(link), kind, header, payload, bytes);
+        return channel_send_long(shm_link_of(link), kind % SHM_REPLY, header, payload, bytes);
     if (unlikely(!channel_has_slot(shm_link_of(link))))
         return false;
     shm_send_short(link, kind & SHM_REPLY && shm_holds_baton(link), kind % SHM_REPLY, header,
@@ -226,12 +227,14 @@ ADV_INLINE bool shm_peek(struct link *base, struct packet *packet)
     return true;
 }
 
-/* In a burst, this lets the misses on the next few slots overlap. */
-ADV_INLINE void shm_read_ahead(struct link *base)
+/* Lets the misses on the slots of a burst overlap, as far as packets are expected: any further,
+ * and it would take lines from the writer. `fetched` is how far that has come, and starts as 0. */
+ADV_INLINE void shm_read_ahead(struct link *base, size_t taken, size_t expected, size_t *fetched)
 {
     const struct shm_link *link = shm_link_of(base);
 
-    __builtin_prefetch(slot_at(link->in, link->read + SLOTS_READ_AHEAD * STEP));
+    for (; *fetched < taken + min_size(expected, SLOTS_READ_AHEAD); ++*fetched)
+        __builtin_prefetch(slot_at(link->in, link->read + (uint32_t)(*fetched - taken) * STEP));
 }
 
 ADV_INLINE void shm_release(const struct packet *packet)

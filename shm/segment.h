@@ -24,6 +24,9 @@ struct member {
     _Alignas(2 * CACHE_LINE) struct bell bell;
     struct identity identity;
 
+    /* A hint: it is in a call that waits, and will answer promptly. */
+    _Alignas(2 * CACHE_LINE) atomic_bool is_waiting;
+
     /* Bit i: member i has written to a channel that this rank is not watching. */
     _Alignas(2 * CACHE_LINE) _Atomic uint64_t knocked_words;
     _Atomic uint64_t knocks[HOST_RANKS_MAX / 64];

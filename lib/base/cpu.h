@@ -47,6 +47,19 @@ ADV_INLINE void copy_short(char *to, const char *from, size_t bytes)
     }
 }
 
+/* memcpy() into lines that another core has read. On x86 a string move takes such lines without
+ * fetching them, but glibc uses one only from a few KiB on. */
+ADV_INLINE void copy_to_other_core(char *to, const char *from, size_t bytes)
+{
+#if defined(__x86_64__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+    if (bytes >= 512 && bytes <= 4 * KIB) {
+        __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(bytes) : : "memory");
+        return;
+    }
+#endif
+    memcpy(to, from, bytes);
+}
+
 /* memcpy() to the start of a cache line, with stores that bypass the cache where the machine has
  * them. They are ordered before any later store. */
 void copy_streaming(char *to, const char *from, size_t bytes);

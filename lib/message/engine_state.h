@@ -70,6 +70,7 @@ struct service {
     struct loop_timer timer;
     bool is_ticking;
     int requests;
+    atomic_bool is_serving; /* Whether there are any; read outside the gate. */
     uint64_t tick_ns, rounds_seen;
 
     struct activity_source source;
@@ -93,6 +94,7 @@ struct engine {
     unsigned yield_first;  /* Not 0 while something else seems to want this core. */
     unsigned hasty_sleeps; /* Not 0 while yielding seems not to let it run. */
     struct bell *bell;
+    atomic_bool *is_waiting; /* For the other ranks of the host. */
     struct matcher matcher;
     struct pool messages;
 

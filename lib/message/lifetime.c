@@ -74,6 +74,7 @@ static adv_result join_job(struct engine *engine)
         return result;
 
     engine->bell = &engine->shm->own->bell;
+    engine->is_waiting = &engine->shm->own->is_waiting;
     engine->host_size = engine->shm->segment.roster->count;
     engine->crowded = engine->shm->segment.roster->crowded;
     engine->direct_looks = engine->crowded ? 0 : DIRECT_LOOKS;

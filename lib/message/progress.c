@@ -2,7 +2,7 @@
 #include "protocol.h"
 
 /* Bounds a round, so that a flood on one link delays nothing else for long. */
-enum { PACKETS_PER_ROUND = 64, PACKETS_PER_BURST = 32 };
+enum { PACKETS_PER_ROUND = 128, PACKETS_PER_BURST = 64 };
 
 static ADV_NOINLINE void handle_other(struct engine *engine, struct peer *peer,
                                       const struct packet *packet)
@@ -55,14 +55,17 @@ ADV_INLINE bool handle(struct engine *engine, enum transport_kind route,
     return go_on;
 }
 
-/* Takes a few more packets from a link that has just had one, which is cheaper than polling. */
-ADV_INLINE bool handle_burst(struct engine *engine, struct link *link, unsigned *count)
+/* Takes more packets from a link that has just had one, which is cheaper than polling. */
+ADV_INLINE bool handle_burst(struct engine *engine, struct link *link, size_t *count)
 {
     struct packet packet;
+    size_t fetched = 0;
 
-    while (++*count % PACKETS_PER_BURST != 0 && shm_peek(link, &packet) &&
-           packet.kind != PACKET_OFFER) {
-        shm_read_ahead(link);
+    ++*count;
+    for (size_t taken = 0; taken < PACKETS_PER_BURST; taken++, ++*count) {
+        if (!shm_peek(link, &packet) || packet.kind == PACKET_OFFER)
+            break;
+        shm_read_ahead(link, taken, engine->matcher.count, &fetched);
         if (!handle(engine, TRANSPORT_SHM, &packet))
             return false;
     }
@@ -74,7 +77,7 @@ ADV_INLINE bool poll_shm(struct engine *engine)
     struct transport *transport = engine->transports[TRANSPORT_SHM];
     const uint64_t events = transport->events;
     struct packet packet;
-    unsigned count = 0;
+    size_t count = 0;
 
     while (count < PACKETS_PER_ROUND && shm_poll(transport, &packet))
         if (!handle(engine, TRANSPORT_SHM, &packet) || !handle_burst(engine, packet.link, &count))

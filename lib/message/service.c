@@ -15,7 +15,7 @@ enum {
 
 static bool has_work(const struct engine *engine)
 {
-    return engine->service.requests > 0 || !list_is_empty(&engine->busy_peers);
+    return engine->service.is_serving || !list_is_empty(&engine->busy_peers);
 }
 
 /* Stops as soon as the application wants the engine, or other callbacks have waited a tick. */
@@ -44,7 +44,10 @@ static void tick(struct loop_timer *timer)
 
     service->rounds_seen = rounds;
     if (application_works || !gate_try_borrow(&engine->gate)) {
-        service->tick_ns = min_size(2 * service->tick_ns, SLOWEST_TICK_NS);
+        /* Others may be waiting for a rank that serves windows, unless it is asleep in here. */
+        const bool is_awaited = service->is_serving && !engine->bell->armed;
+        service->tick_ns =
+            min_size(2 * service->tick_ns, is_awaited ? 2 * TICK_NS : SLOWEST_TICK_NS);
         loop_timer_start(service->loop, timer, service->tick_ns);
         return;
     }
@@ -67,7 +70,8 @@ void service_wanted(struct engine *engine)
 void engine_serve(struct engine *engine, int change)
 {
     engine->service.requests += change;
-    if (engine->service.requests > 0)
+    engine->service.is_serving = engine->service.requests > 0;
+    if (engine->service.is_serving)
         service_wanted(engine);
 }
 

@@ -1,7 +1,7 @@
 /*
  * One copy through the kernel, or two through the ring, and with which kind of stores? That depends
- * on the length, the processor, the distance between the cores, whether the sender rewrites its
- * buffer, and whether it is waiting. So the receiver times them all, for each peer and power of
+ * on the length, the processor, the distance between the cores, and whether the sender rewrites its
+ * buffer. So the receiver times them all, for each peer and power of
  * two, and now and then tries the losers again.
  */
 #include "clock.h"
@@ -10,16 +10,17 @@
 enum {
     SHORTEST_LOG2 = 13,
     CLASSES = 12,
-    TRIAL_SAMPLES = 6,
-    TRIAL_WARM_UP = 2, /* The first messages of a trial find the caches as the other left them. */
-    REST_MIN = 64,     /* Messages between trials; doubles while the winner stays the same. */
-    REST_MAX = 1024,
+    TRIAL_SAMPLES = 5,
+    CACHED_MAX = 2 * MIB, /* Up to here, a first sample finds the caches as its rival left them. */
+    REST_FIRST = 32,      /* Messages before the first trial. */
+    REST_MIN = 128,       /* Between trials; doubles while the winner stays the same. */
+    REST_MAX = 2048,
 };
 
 /* A round times each strategy, beginning with the last winner, and then rests. */
 struct contest {
     enum strategy winner, timed;
-    unsigned rest_left, rest, samples;
+    unsigned rested, rest, samples;
     double ns_per_byte[STRATEGIES];
 };
 
@@ -35,19 +36,25 @@ static struct contest *contest_of(const struct message *message)
     return &message->peer->strategies->contests[min_size(log2 - SHORTEST_LOG2, CLASSES - 1)];
 }
 
+static bool is_resting(const struct contest *contest)
+{
+    return contest->rested < max_size(contest->rest, REST_FIRST);
+}
+
 enum strategy strategy_choose(struct message *message)
 {
     struct peer *peer = message->peer;
 
-    /* Two copies need both ranks to run at once. */
-    if (peer->engine->crowded)
+    /* Two copies need both ranks at work. Meanwhile a sender that computes loses nothing. */
+    if (peer->engine->crowded ||
+        !atomic_load_explicit(&shm_link_of(peer->link)->member->is_waiting, memory_order_relaxed))
         return STRATEGY_DIRECT;
     if (unlikely(!peer->strategies))
         peer->strategies = must_calloc(1, sizeof *peer->strategies);
 
     struct contest *contest = contest_of(message);
-    if (contest->rest_left) {
-        contest->rest_left--;
+    if (is_resting(contest)) {
+        contest->rested++;
         return contest->winner;
     }
     message->matched_ns = clock_ns();
@@ -68,12 +75,13 @@ static void decide(struct contest *contest)
     contest->rest = winner == contest->winner
                         ? (unsigned)min_size(max_size(2 * contest->rest, REST_MIN), REST_MAX)
                         : REST_MIN;
-    contest->rest_left = contest->rest;
+    contest->rested = 0;
     contest->winner = contest->timed = winner;
 }
 
 void strategy_learn(const struct message *message)
 {
+    static const double clear_defeat = 1.25;
     struct strategies *strategies = message->peer->strategies;
     struct contest *contest = contest_of(message);
     const uint64_t now = clock_ns();
@@ -81,14 +89,17 @@ void strategy_learn(const struct message *message)
     /* Time spent behind earlier messages is theirs. */
     const uint64_t start = max_size(message->matched_ns, strategies->finished_ns);
     strategies->finished_ns = now;
-    if (contest->rest_left || message->trial != contest->timed)
+    if (is_resting(contest) || message->trial != contest->timed)
         return;
 
     double *best = &contest->ns_per_byte[contest->timed];
     const double sample = (double)(now - start) / (double)message->bytes;
-    if (++contest->samples <= TRIAL_WARM_UP + 1 || sample < *best)
+    if (++contest->samples == 1 || sample < *best)
         *best = sample;
-    if (contest->samples < TRIAL_SAMPLES)
+
+    const bool is_warm = contest->samples > 1 || message->bytes > CACHED_MAX;
+    const bool is_beaten = *best > clear_defeat * contest->ns_per_byte[contest->winner];
+    if (contest->samples < TRIAL_SAMPLES && !(is_warm && is_beaten))
         return;
     contest->samples = 0;
     contest->timed = (contest->timed + 1) % STRATEGIES;

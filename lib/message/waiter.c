@@ -139,10 +139,11 @@ void waiter_step(struct waiter *waiter)
     struct engine *engine = waiter->engine;
     const bool is_wanted = atomic_load_explicit(&engine->gate.queued, memory_order_relaxed);
 
+    atomic_store_explicit(engine->is_waiting, true, memory_order_relaxed);
     if (unlikely(is_wanted))
         yield(engine);
     if (engine_progress(engine)) {
-        waiter_end(waiter);
+        waiter_restart(waiter);
         return;
     }
 

@@ -35,10 +35,16 @@ static inline struct waiter waiter_begin(struct engine *engine, describe_fn *des
 void waiter_step(struct waiter *waiter);
 void waiter_finish(struct waiter *waiter);
 
-/* Also call it when the awaited thing has partly happened; the waiter can be used again. */
-static inline void waiter_end(struct waiter *waiter)
+static inline void waiter_restart(struct waiter *waiter)
 {
     waiter->idle_steps = 0;
     if (unlikely(waiter->since_ns))
         waiter_finish(waiter);
+}
+
+/* Also call it when the awaited thing has partly happened; the waiter can be used again. */
+static inline void waiter_end(struct waiter *waiter)
+{
+    atomic_store_explicit(waiter->engine->is_waiting, false, memory_order_relaxed);
+    waiter_restart(waiter);
 }
