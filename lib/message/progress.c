@@ -55,7 +55,7 @@ ADV_INLINE bool handle(struct engine *engine, enum transport_kind route,
     return go_on;
 }
 
-/* Takes more packets from a link that has just had one, which is cheaper than polling. */
+/* Takes more short messages from a link that has just had one, which is cheaper than polling. */
 ADV_INLINE bool handle_burst(struct engine *engine, struct link *link, size_t *count)
 {
     struct packet packet;
@@ -63,7 +63,7 @@ ADV_INLINE bool handle_burst(struct engine *engine, struct link *link, size_t *c
 
     ++*count;
     for (size_t taken = 0; taken < PACKETS_PER_BURST; taken++, ++*count) {
-        if (!shm_peek(link, &packet) || packet.kind == PACKET_OFFER)
+        if (!shm_peek(link, &packet) || packet.kind >= PACKET_ANNOUNCE)
             break;
         shm_read_ahead(link, taken, engine->matcher.count, &fetched);
         if (!handle(engine, TRANSPORT_SHM, &packet))
