@@ -21,8 +21,8 @@ export ADVERB_STATS=1 TEST_TIMEOUT=1000
 traffic=(mpiexec.hydra -hosts 'node0,node1' -n 2 "$build/tests/verbs_traffic")
 tc=$(PATH=/usr/sbin:/sbin command -v tc)
 
-sent_packets() {
-    cat "/sys/class/infiniband/$1/ports/1/hw_counters/sent_pkts"
+counter() {
+    busybox cat "/sys/class/infiniband/$1/ports/1/hw_counters/$2"
 }
 
 on_both() {
@@ -33,7 +33,8 @@ on_both() {
 # A rail carries half of each 1 MiB message, in packets of 4 KiB, from the second one on.
 expect_output 'all bytes arrived' "${traffic[@]}" $((1 << 20)) 3
 expect_match 'verbs.connections.cm +2'
-(($(sent_packets rxe0) > 128 && $(sent_packets rxe1) > 128)) || fail "a rail stayed idle: $output"
+(($(counter rxe0 sent_pkts) > 128 && $(counter rxe1 sent_pkts) > 128)) ||
+    fail "a rail stayed idle: $output"
 
 # The launcher keeps the first network to itself from here on.
 export ADVERB_DEVICE=rxe1
@@ -54,8 +55,16 @@ expect_output 'dropped [1-9]' "$tc" -s qdisc show dev eth1
 on_both "$tc" qdisc del dev eth1 root
 unset ADVERB_CONNECT
 
+# tc runs already, since starting a program in a busy guest can outlast the adapter's patience.
+mkfifo /run/tc
+"$tc" -batch /run/tc &
+exec 3>/run/tc
+retries=$(counter rxe1 completer_retry_err)
 expect_output 'all bytes arrived' "${traffic[@]}" 100000 1 \
-    "$tc qdisc add dev eth1 root netem loss 100% && { (sleep 3; $tc qdisc del dev eth1 root) & }"
+    'echo qdisc add dev eth1 root netem loss 100% >/run/tc; busybox sleep 0.5
+    (busybox sleep 2.5; echo qdisc del dev eth1 root >/run/tc) &'
+(($(counter rxe1 completer_retry_err) > retries)) || fail "the outage cost no retry"
+exec 3>&-
 
 # Only RoCE is cut off, so nothing but the waiting rank's own probes can notice.
 "$tc" qdisc add dev eth1 ingress
