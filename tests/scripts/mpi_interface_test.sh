@@ -26,7 +26,7 @@ awk '$2 == "W" { print "P" $3 }' symbols | sort | diff declared - ||
     cat include.c
     echo '#include <stddef.h>'
     echo '#include <stdio.h>'
-    echo '#define SHOW(x) printf("%s %ld\n", #x, (long)(x));'
+    printf '%s\n' '#define SHOW(x) printf("%s %ld\n", #x, (long)(x));'
     echo 'int main(void) { SHOW(sizeof(MPI_Status)) SHOW(offsetof(MPI_Status, MPI_SOURCE))'
     mpicc.mpich -E -dD include.c | grep -oE '\bMPI_[A-Z0-9_]+\b' | sort -u |
         grep -vE '_DUP_FN$|^MPI_INTEGER16$' |

@@ -9,20 +9,26 @@ source "$(dirname "$0")/../support/script.sh"
 osu=${TEST_CONDA-}/mvapich/libexec/osu-micro-benchmarks/mpi/pt2pt
 [[ -d $osu ]] || skip "TEST_CONDA has no environment mvapich"
 largest=$(effort 65536 1048576 4194304)
+options=(-c -i 2 -x 1 -m "1:$largest")
 
 validates() {
     expect_output "^$largest .*Pass" env ADVERB_STATS=1 \
-        adverb-run -n 2 "$osu/$1" "${@:2}" -c -i 2 -x 1 -m "1:$largest"
+        adverb-run -n 2 "$osu/$1" "${@:2}" "${options[@]}"
     [[ $output != *Fail* ]] || fail "$output"
     # Only Adverb prints its counters.
     expect_match "^adverb: rank 1: ${ADVERB_TRANSPORT:-shm}"
 }
 
 validates osu_latency
-validates osu_latency_mt -t 2:2
 validates osu_latency_mp
 validates osu_multi_lat
 validates persistent/osu_latency_persistent
 for name in osu_bw osu_bibw osu_mbw_mr persistent/osu_bw_persistent persistent/osu_bibw_persistent; do
     validates "$name" -W 4
 done
+
+# In OSU 7.5 this one never calls MPI_Finalize, which Adverb reports once all sizes have passed.
+capture adverb-run -n 2 "$osu/osu_latency_mt" -t 2:2 "${options[@]}"
+expect_match "^$largest .*Pass"
+[[ $output != *Fail* ]] || fail "$output"
+((status == 0)) || expect_match 'status 0 without calling finalize'
