@@ -32,7 +32,11 @@ static int part_start(int lo, int hi, int parts, int i)
 
 static int part_holding(int lo, int hi, int parts, int member)
 {
-    return (int)((int64_t)(member - lo) * parts / (hi - lo));
+    int part = 0;
+
+    while (part_start(lo, hi, parts, part + 1) <= member)
+        part++;
+    return part;
 }
 
 static int at_most(int a, int b)
