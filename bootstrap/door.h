@@ -7,14 +7,14 @@
 #include <sys/un.h>
 
 enum { DOOR_UNIX, DOOR_TCP, DOOR_KINDS };
-enum { DOOR_ADDRESSES_MAX = 7 };
+enum { DOOR_ADDRESSES_MAX = 7, HOST_NAME_BYTES = 64 };
 
 /* A rank's CARD_WATCH. Only the addresses in use are published. */
 struct door_card {
     uint64_t network_id;
     char unix_name[6]; /* Abstract, and chosen by the kernel, so nobody can take it first. */
     in_port_t port;    /* 0: no TCP. */
-    char host_name[64];
+    char host_name[HOST_NAME_BYTES];
     struct in6_addr addresses[DOOR_ADDRESSES_MAX]; /* IPv4 is mapped. Ends at the first zero. */
 };
 

@@ -20,6 +20,7 @@ enum {
     VERDICT_MS = 1300, /* Longer than the root needs to spread the news and call the launcher. */
     ECHO_MS = 500,
     LINGER_MS = 700,
+    TRIPPED_MS = 100,
     SERVE_MS = 10,
     NOBODY = -1,
 };
@@ -45,6 +46,7 @@ static void spread(struct watch *watch, int teller, int status)
 {
     const neighbour_set others = teller == NOBODY ? UINT64_MAX : ~neighbour_bit(teller);
 
+    loan_close(&watch->tree.kept_for_lost);
     watch->ending.is_told = watch->ending.all_told = true;
     watch->ending.status = status;
     watch->ending.teller = teller;
@@ -95,6 +97,9 @@ static _Noreturn void finish(struct watch *watch)
 
     const bool all_told =
         watch->ending.all_told && !watch->ending.unanswered && !watch->ending.lost;
+    /* Hydra knows by which signal the rank died, and says so if it ends the job itself. */
+    if (teller == NOBODY && !all_told && watch->launcher->tripwire)
+        poll(NULL, 0, TRIPPED_MS);
     if (teller == NOBODY)
         abort_job(watch->launcher, watch->ending.status, all_told);
     tree_send(&watch->tree, neighbour_bit(teller), FRAME_END_ECHO, &all_told, sizeof all_told);
@@ -193,19 +198,18 @@ void ending_on_lost(struct watch *watch, int neighbour, int cause)
 {
     const struct directory *directory = watch->tree.directory;
     const int rank = watch->tree.ranks[neighbour];
-    struct door_card card;
+    const char *host_name = watch->tree.host_names[neighbour];
 
     watch->ending.lost |= neighbour_bit(neighbour);
     watch->ending.unanswered &= ~neighbour_bit(neighbour);
     if (watch->ending.has_begun)
         return;
 
-    tree_card(&watch->tree, rank, &card);
     if (cause == 0 || cause == ECONNRESET || cause == ECONNREFUSED || cause == EPIPE)
         ending_begin(watch, 1, rank, "rank %d on %s was killed, or exited without finalizing", rank,
-                     card.host_name);
+                     host_name);
     ending_begin(watch, 1, rank,
                  "rank %d on %s cannot reach rank %d on %s: %s; that host or the network between "
                  "them is down, or a firewall blocks TCP",
-                 directory->rank, directory->host_name, rank, card.host_name, strerror(cause));
+                 directory->rank, directory->host_name, rank, host_name, strerror(cause));
 }

@@ -52,6 +52,7 @@ struct launcher {
     int rank, size, app;
     uint64_t job_id;
     int thread_count; /* Started by the launcher's client library. */
+    int tripwire;     /* A descriptor whose closing makes it kill the job at once; 0 if none. */
     bool arbitrates;  /* It prints the first ending that it is handed, and drops the others. */
 };
 

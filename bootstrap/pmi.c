@@ -195,6 +195,8 @@ static adv_result greet(struct pmi *pmi)
     result = ask(pmi, "get_appnum", "appnum");
     if (result == ADV_OK)
         pmi->is_slurm = !parse_int(pmi_text(&pmi->reply, "appnum"), 0, INT_MAX, &pmi->launcher.app);
+    if (!pmi->launcher.arbitrates && !pmi->is_slurm)
+        pmi->launcher.tripwire = pmi->source.fd;
     /* To the launcher that adverb-run has handed over to, all ranks run one program. */
     if (!pmi->launcher.arbitrates)
         parse_int(getenv("PMI_APPNUM"), 0, INT_MAX, &pmi->launcher.app);

@@ -21,6 +21,7 @@ enum { WIRES_MAX = STRANGERS_MAX + NEIGHBOURS_MAX * DOOR_ADDRESSES_MAX };
 struct hello {
     int64_t rank;
     uint64_t signature;
+    char host_name[HOST_NAME_BYTES];
 };
 
 /* The place value of a rank's lowest non-zero digit, which is how far its subtree reaches. */
@@ -84,8 +85,9 @@ static uint64_t sign(const struct tree *tree, int64_t from, int64_t to, struct i
 static void say_hello(const struct tree *tree, struct wire *wire, struct in6_addr address)
 {
     const int rank = tree->directory->rank;
-    const struct hello hello = {rank, sign(tree, rank, wire->rank, address)};
+    struct hello hello = {.rank = rank, .signature = sign(tree, rank, wire->rank, address)};
 
+    memcpy(hello.host_name, tree->card.host_name, HOST_NAME_BYTES);
     wire_send(wire, FRAME_HELLO, &hello, sizeof hello);
 }
 
@@ -131,6 +133,7 @@ static bool attach(struct tree *tree, struct wire *wire, const struct frame *fra
     wire->attached = true;
     wire->is_tcp = !IN6_IS_ADDR_UNSPECIFIED(&address);
     tree->attached[neighbour] = wire;
+    memcpy(tree->host_names[neighbour], hello.host_name, HOST_NAME_BYTES - 1);
     if (!wire->dialed)
         say_hello(tree, wire, in6addr_any);
     settle(tree, neighbour);
@@ -162,6 +165,10 @@ static void drop(struct tree *tree, struct wire *wire)
     const int cause = wire->failure;
     struct wire *other = NULL;
 
+    if (wire->attached && !tree->kept_for_lost.count) {
+        tree->kept_for_lost = wire->kept;
+        wire->kept.count = 0;
+    }
     wire_close(wire);
     if (rank != STRANGER && !count_wires(tree, rank, &other))
         lose(tree, neighbour_of(tree, rank), cause);
@@ -223,14 +230,14 @@ static void door_ready(struct loop_source *source, uint32_t events)
     add_wire(tree, fd, STRANGER);
 }
 
-adv_result tree_card(struct tree *tree, int rank, struct door_card *card)
+static adv_result read_card(struct tree *tree, int rank, struct door_card *card)
 {
     uint8_t bytes[CARD_MAX];
     size_t count = 0;
     const adv_result result =
         tree->directory->ops->lookup(tree->directory, rank, CARD_WATCH, bytes, &count);
 
-    *card = (struct door_card){.host_name = "?"};
+    *card = (struct door_card){0};
     if (result == ADV_OK)
         memcpy(card, bytes, min_size(count, sizeof *card));
     card->host_name[sizeof card->host_name - 1] = '\0';
@@ -243,10 +250,11 @@ static adv_result dial(struct tree *tree, int neighbour)
     struct door_card card;
     int fds[DOOR_ADDRESSES_MAX];
     struct in6_addr addresses[DOOR_ADDRESSES_MAX];
-    const adv_result result = tree_card(tree, tree->ranks[neighbour], &card);
+    const adv_result result = read_card(tree, tree->ranks[neighbour], &card);
 
     if (result != ADV_OK)
         return result;
+    memcpy(tree->host_names[neighbour], card.host_name, HOST_NAME_BYTES);
     const size_t count = door_dial(&tree->card, &card, fds, addresses);
     if (!count && (errno == EMFILE || errno == ENFILE))
         return error_system("connect to another rank");
@@ -304,6 +312,7 @@ adv_result tree_join(struct tree *tree)
 
 void tree_close(struct tree *tree)
 {
+    loan_close(&tree->kept_for_lost);
     close_doors(tree);
     list_for_each (node, &tree->wires)
         wire_close(wire_at(node));
@@ -313,8 +322,10 @@ void tree_close(struct tree *tree)
 void tree_disown(struct tree *tree)
 {
     for (int neighbour = 0; neighbour < tree->count; neighbour++)
-        if (tree->attached[neighbour])
+        if (tree->attached[neighbour]) {
             close(tree->attached[neighbour]->source.fd);
+            loan_close(&tree->attached[neighbour]->kept);
+        }
 }
 
 neighbour_set tree_send(struct tree *tree, neighbour_set to, enum frame_kind kind,

@@ -35,9 +35,11 @@ struct tree {
     struct loop *loop;
     int count; /* Of neighbours, with the parent's place even at the root. */
     int ranks[NEIGHBOURS_MAX];
+    char host_names[NEIGHBOURS_MAX][HOST_NAME_BYTES]; /* Known before one can be lost. */
     struct wire *attached[NEIGHBOURS_MAX];
-    neighbour_set missing; /* Neither attached yet, nor lost. */
-    struct list wires;     /* Attached or not, oldest first. */
+    neighbour_set missing;     /* Neither attached yet, nor lost. */
+    struct list wires;         /* Attached or not, oldest first. */
+    struct loan kept_for_lost; /* What a lost neighbour had lent. */
     struct door_card card;
     struct door {
         struct loop_source source;
@@ -73,6 +75,3 @@ neighbour_set tree_send(struct tree *tree, neighbour_set to, enum frame_kind kin
 
 /* Waits for the sockets and serves one, for a thread that will never give the lock back. */
 void tree_serve(struct tree *tree, int timeout_ms);
-
-/* A rank's card, which has its host's name. All zero but for a "?" if the look-up fails. */
-adv_result tree_card(struct tree *tree, int rank, struct door_card *card);

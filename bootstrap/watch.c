@@ -39,7 +39,13 @@ void watch_leave(struct watch *watch, struct bell *bell)
 static void attached(struct tree *tree, int neighbour)
 {
     struct watch *watch = watch_of(tree);
+    const int witness = watch_rank(watch) == 0 ? FIRST_CHILD : PARENT;
 
+    /* Hydra looks for dead ranks whenever one of these closes, and would kill the witness before
+     * it could name this rank. */
+    if (neighbour == witness && watch->launcher->tripwire)
+        wire_lend(tree->attached[witness],
+                  &(struct loan){3, {watch->launcher->tripwire, STDOUT_FILENO, STDERR_FILENO}});
     if (watch->ending.has_begun)
         ending_on_attached(watch, neighbour);
     else

@@ -12,6 +12,10 @@ struct frame_header {
     uint32_t kind, count;
 };
 
+struct rights_space {
+    _Alignas(struct cmsghdr) uint8_t bytes[CMSG_SPACE(sizeof(struct loan))];
+};
+
 static adv_result watch_for(struct wire *wire, uint32_t events)
 {
     if (wire->events == events)
@@ -36,6 +40,7 @@ void wire_close(struct wire *wire)
 {
     loop_remove(wire->loop, &wire->source);
     close(wire->source.fd);
+    loan_close(&wire->kept);
     list_remove(&wire->node);
     free(wire->in.bytes);
     free(wire->out.bytes);
@@ -84,6 +89,49 @@ void wire_send(struct wire *wire, enum frame_kind kind, const void *bytes, size_
     flush(wire);
 }
 
+void wire_lend(struct wire *wire, const struct loan *loan)
+{
+    struct frame_header header = {FRAME_KEEP, 0};
+    const size_t bytes = loan->count * sizeof loan->fds[0];
+    struct rights_space control = {0};
+    const struct msghdr message = {.msg_iov = &(struct iovec){&header, sizeof header},
+                                   .msg_iovlen = 1,
+                                   .msg_control = &control,
+                                   .msg_controllen = CMSG_SPACE(bytes)};
+    struct cmsghdr *rights = CMSG_FIRSTHDR(&message);
+
+    *rights = (struct cmsghdr){
+        .cmsg_len = CMSG_LEN(bytes), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+    memcpy(CMSG_DATA(rights), loan->fds, bytes);
+    if (!wire->out.count)
+        sendmsg(wire->source.fd, &message, MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
+void loan_close(struct loan *loan)
+{
+    while (loan->count)
+        close(loan->fds[--loan->count]);
+}
+
+/* There is room for one loan in all; the kernel closes any further descriptors. */
+static ssize_t receive(struct wire *wire, struct iovec bytes)
+{
+    struct rights_space control;
+    struct msghdr message = {.msg_iov = &bytes,
+                             .msg_iovlen = 1,
+                             .msg_control = &control,
+                             .msg_controllen =
+                                 wire->kept.count ? 0 : CMSG_LEN(sizeof wire->kept.fds)};
+    const ssize_t count = recvmsg(wire->source.fd, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+    const struct cmsghdr *rights = count > 0 ? CMSG_FIRSTHDR(&message) : NULL;
+
+    if (rights && rights->cmsg_type == SCM_RIGHTS) {
+        wire->kept.count = (rights->cmsg_len - CMSG_LEN(0)) / sizeof wire->kept.fds[0];
+        memcpy(wire->kept.fds, control.bytes + CMSG_LEN(0), rights->cmsg_len - CMSG_LEN(0));
+    }
+    return count;
+}
+
 bool wire_pump(struct wire *wire)
 {
     uint8_t bytes[KIB];
@@ -95,7 +143,7 @@ bool wire_pump(struct wire *wire)
         wire->failure = EPROTO;
         return false;
     }
-    const ssize_t count = recv(wire->source.fd, bytes, sizeof bytes, MSG_DONTWAIT);
+    const ssize_t count = receive(wire, (struct iovec){bytes, sizeof bytes});
     if (count > 0)
         append(&wire->in, bytes, (size_t)count);
     else if (count < 0 && errno != EAGAIN && !wire->failure)

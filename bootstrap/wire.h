@@ -7,6 +7,7 @@
 /* In groups, in the order that watch.c sorts them by. */
 enum frame_kind {
     FRAME_HELLO,     /* Both ways, first: struct hello. */
+    FRAME_KEEP,      /* To a rank on this host: brings a loan for it to hold open. */
     FRAME_LEAVING,   /* Up: the whole subtree is in finalize. */
     FRAME_ALL_LEFT,  /* Down. */
     FRAME_WAVE,      /* Down. */
@@ -26,15 +27,22 @@ struct frame {
     const void *bytes; /* Not aligned. */
 };
 
+/* Descriptors that one process holds open for another, beyond that one's death. */
+struct loan {
+    size_t count;
+    int fds[3];
+};
+
 struct wire {
     struct loop_source source;
     struct loop *loop;
     struct list node;
-    int rank;        /* The other end, as far as it is known. */
-    bool dialed;     /* By this end. */
-    bool attached;   /* The other end has shown that it is that rank. */
-    bool is_tcp;     /* Known only at the end that accepted. */
-    int failure;     /* The errno that broke the wire; 0 after an orderly close. */
+    int rank;      /* The other end, as far as it is known. */
+    bool dialed;   /* By this end. */
+    bool attached; /* The other end has shown that it is that rank. */
+    bool is_tcp;   /* Known only at the end that accepted. */
+    int failure;   /* The errno that broke the wire; 0 after an orderly close. */
+    struct loan kept;
     uint32_t events; /* What the socket is watched for. */
     struct wire_buffer {
         uint8_t *bytes;
@@ -50,6 +58,10 @@ void wire_close(struct wire *wire);
 
 /* A broken wire drops the frame; wire_pump() reports that. */
 void wire_send(struct wire *wire, enum frame_kind kind, const void *bytes, size_t count);
+
+/* Fills the other end's `kept`, which closes with its wire. Does nothing over TCP. */
+void wire_lend(struct wire *wire, const struct loan *loan);
+void loan_close(struct loan *loan);
 
 /* Writes and reads what the socket allows. False once the wire is broken and drained. */
 bool wire_pump(struct wire *wire);

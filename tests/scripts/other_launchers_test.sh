@@ -23,6 +23,18 @@ check_launcher() {
     expect_no_ranks "$log"
 }
 
+# Hydra kills the others as soon as it notices, which a job that has settled makes it put off.
+hydra_waits_for_the_name() {
+    local log=$scratch/settled.log
+    timeout 60 mpiexec.hydra -n 3 "$fate" linger >"$log" 2>&1 </dev/null &
+    await "the ranks' start" has_lines 3 '^pid' "$log"
+    sleep 2
+    kill -KILL "$(awk '{ print $2; exit }' "$log")"
+    ! wait $! || fail "the job succeeded"
+    expect_output '^adverb: rank [0-2] on .* was killed' cat "$log"
+}
+
+at_once hydra_waits_for_the_name
 at_once check_launcher mpiexec.hydra
 at_once check_launcher "${mpirun[@]}"
 expect_ranks 1 "$fate"

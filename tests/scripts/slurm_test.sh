@@ -50,8 +50,8 @@ expect_ranks 3 srun --mpi=pmi2 -N1 -n3 --multi-prog "$scratch/programs"
     expect_ranks 3 salloc --quiet -N1 -n3 adverb-run -n 3 "$fate"
     expect_output '^2: rank 2 of 3, program 1, on Adverb' salloc --quiet -N1 -n3 adverb-run -l \
         -x TEST_DESCRIBE=1 -n 2 "$build/tests/mpi_brief" : -env A b "$build/tests/mpi_brief"
-    expect_output '^3 node1$' salloc --quiet -N2 -n4 adverb-run -ppn 2 sh -c 'echo $PMI_RANK $SLURMD_NODENAME'
-    expect_output '^1 node0$' salloc --quiet -N2 -n4 adverb-run -host node1,node0:2 \
+    expect_output '^3 node2$' salloc --quiet -N2 -n4 adverb-run -ppn 2 sh -c 'echo $PMI_RANK $SLURMD_NODENAME'
+    expect_output '^1 node1$' salloc --quiet -N2 -n4 adverb-run -host node2,node1:2 \
         sh -c 'echo $PMI_RANK $SLURMD_NODENAME'
     expect_output '^0$' salloc --quiet -N2 -n4 adverb-run -n 1 printenv PMI_RANK
 }
