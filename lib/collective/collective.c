@@ -207,10 +207,7 @@ adv_result collective_run(adv_group *group, const struct collective *collective)
             flat_run(state->board, &call))
             return ADV_OK;
     }
-    adv_request *request = make_request(&call, false);
-
-    request_wait(request);
-    request->ops->destroy(request);
+    run_finish(make_request(&call, false));
     return ADV_OK;
 }
 

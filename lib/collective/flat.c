@@ -16,6 +16,7 @@ enum {
     /* How many bytes of operands a rank reads before it pays a round to share the work. */
     REDUCE_ALONE_MAX = 16 * KIB,
     REDUCE_ALONE_CROWDED_MAX = 64 * KIB,
+    OPERAND_BYTES_MIN = 512, /* What a shorter one counts as: its cache miss takes as long. */
     SHARE_BYTES_MIN = 2 * KIB,
 
     /* Outputs this long, on each rank and on all together, would only flush the caches. */
@@ -248,7 +249,7 @@ static void reduce_in_shares(struct board *board, const struct pass *pass)
         board->crowded ? BOARD_PAYLOAD_MAX : min_size(size * CHUNK_BYTES_MIN, BOARD_PAYLOAD_MAX);
     const size_t step = whole_units(most, unit);
 
-    for (size_t at = 0; at < pass->bytes; at += step) {
+    for (size_t at = 0; at == 0 || at < pass->bytes; at += step) {
         const size_t bytes = min_size(step, pass->bytes - at);
         const size_t units = (max_size(bytes / size, SHARE_BYTES_MIN) + unit) / unit;
 
@@ -256,9 +257,10 @@ static void reduce_in_shares(struct board *board, const struct pass *pass)
     }
 }
 
+/* Among many ranks even one element is reduced by one of them, lest all read from all. */
 ADV_INLINE bool shares_work(const struct board *board, enum collective_kind kind, size_t bytes)
 {
-    const size_t operands = (size_t)(board->group.size - 1) * bytes;
+    const size_t operands = (size_t)(board->group.size - 1) * max_size(bytes, OPERAND_BYTES_MIN);
 
     return (kind == COLLECTIVE_ALLREDUCE || kind == COLLECTIVE_REDUCE) && board->group.size > 2 &&
            operands > (board->crowded ? REDUCE_ALONE_CROWDED_MAX : REDUCE_ALONE_MAX);
@@ -300,17 +302,27 @@ ADV_INLINE struct pass pass_of(const struct board *board, const struct call *cal
     return pass;
 }
 
-static void run_barrier(struct board *board)
+/* A round without data, in which this rank waits for ranks [0, end). */
+ADV_INLINE void meet(struct board *board, int end)
 {
     board_open_round(board, 0);
     const uint32_t round = board_post(board);
 
-    prefetch_slots(board, 0, board->group.size, round);
-    for (int rank = 0; rank < board->group.size; rank++) {
+    prefetch_slots(board, 0, end, round);
+    for (int rank = 0; rank < end; rank++) {
         if (rank != board->group.rank)
             board_read(board, rank, round);
     }
     board_finish(board, round);
+}
+
+static void run_barrier(struct board *board)
+{
+    const bool through_first = shares_work(board, COLLECTIVE_ALLREDUCE, 0);
+
+    meet(board, through_first && board->group.rank != 0 ? 0 : board->group.size);
+    if (through_first)
+        meet(board, 1);
 }
 
 static ADV_NOINLINE void run_long(struct board *board, const struct call *call)

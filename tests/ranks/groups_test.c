@@ -1,5 +1,6 @@
 /* Making and freeing groups. */
 // ranks: 1 4 7
+// stages: shm asan rxe mixed
 #include "collective_model.h"
 #include "job.h"
 

@@ -29,5 +29,5 @@ for case in 'auto 0' 'auto 2' 'binomial 2'; do
     disagree 2 two-roots "$before" "${roots[@]}"
     disagree 2 two-roots-and-barrier "$before" "${roots[@]}"
     disagree 2 no-root "$before" "${roots[@]}"
-    disagree 2 skipped "$before" "called ${roots[0]}" 'rank 1 called nothing'
+    disagree 2 skipped "$before" "${roots[0]}" 'rank 1( called nothing|: adv_finalize)'
 done
