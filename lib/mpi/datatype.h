@@ -41,13 +41,13 @@ ADV_INLINE bool datatype_is_plain_buffer(const void *buffer, MPI_Count count, MP
 ADV_INLINE int datatype_open(struct cursor *cursor, const void *buffer, MPI_Count count,
                              MPI_Datatype type)
 {
-    if (likely(datatype_is_plain_buffer(buffer, count, type))) {
-        *cursor = cursor_of_bytes(buffer, (size_t)count * datatype_plain_size(type));
-        return MPI_SUCCESS;
-    }
-    /* A copy, so that the caller's cursor can stay in registers. */
-    struct cursor opened;
-    const int error = datatype_open_any(&opened, buffer, count, type);
-    *cursor = opened;
-    return error;
+    if (unlikely(!datatype_is_plain_buffer(buffer, count, type)))
+        return datatype_open_any(cursor, buffer, count, type);
+
+    /* Field by field: a compiler copies a whole cursor with a wide load, which has to wait until
+     * the narrow stores before it, and all earlier ones, have left the core. */
+    cursor->base = address_at(buffer, 0);
+    cursor->bytes = (size_t)count * datatype_plain_size(type);
+    cursor->layout = NULL;
+    return MPI_SUCCESS;
 }

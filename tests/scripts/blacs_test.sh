@@ -9,14 +9,20 @@ need "$testers/xCbtest" "$testers/xFbtest"
 cd "$scratch"
 cp /usr/share/scalapack/BLACS/*.dat .
 
+# The auxiliary tests spend many seconds in deliberate delays, and end by calling BLACS_ABORT.
+auxiliary=$(effort F F T)
+sed -i "/Run AUX/s/'T'/'$auxiliary'/" bt.dat
+export ADVERB_STATS=1 GFORTRAN_UNBUFFERED_PRECONNECTED=y
+
 for tester in xCbtest xFbtest; do
-    # Its last test is of BLACS_ABORT.
-    expect_error 'The final auxiliary test is for BLACS_ABORT' \
-        env GFORTRAN_UNBUFFERED_PRECONNECTED=y adverb-run -n 4 "$testers/$tester"
-    expect_match '^adverb: .*MPI_Abort'
+    # Only Adverb prints its counters, or this message.
+    if [[ $auxiliary == F ]]; then
+        expect_output shm adverb-run -n 4 "$testers/$tester"
+    else
+        expect_error '^adverb: .*MPI_Abort' adverb-run -n 4 "$testers/$tester"
+        expect_match 'PASSED  BLACS_SET/BLACS_GET'
+    fi
     # Sends and broadcasts in five precisions, and three reductions in four.
     (($(grep -cE ' [1-9][0-9]* PASSED,.* 0 FAILED' <<<"$output") == 22)) || fail "$output"
-    if grep -v ' 0 FAILED' <<<"$output" | grep -q FAILED; then
-        fail "$output"
-    fi
+    [[ $(grep FAILED <<<"$output" | grep -cv ' 0 FAILED') == 0 ]] || fail "$output"
 done
