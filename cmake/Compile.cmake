@@ -26,6 +26,9 @@ if(ADVERB_SANITIZE)
   add_compile_options(-fsanitize=${ADVERB_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${ADVERB_SANITIZE})
+  if(ADVERB_SANITIZE MATCHES thread AND CMAKE_C_COMPILER_ID STREQUAL GNU)
+    add_compile_options(-Wno-tsan) # It cannot follow fences; ours order memory between processes.
+  endif()
 endif()
 
 # Link-time optimisation flattens the path from a public call to the transport. Only the shared
