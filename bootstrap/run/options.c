@@ -68,7 +68,7 @@ static const struct flag {
     [FLAG_IGNORED] = {{"--allow-run-as-root", "-genvall", "-envall"},
                       NULL,
                       "accepted, and always so"},
-    [FLAG_AS_RANK] = {{AS_RANK_FLAG}},
+    [FLAG_AS_RANK] = {{AS_RANK_FLAG}, NULL, NULL},
 };
 
 void options_print_help(void)

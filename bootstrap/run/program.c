@@ -58,7 +58,8 @@ static bool is_runnable(const char *path)
 /* As in a shell, and then, as with other MPI launchers, in the current directory. */
 static bool find_program(const char *name, char path[PATH_MAX])
 {
-    const char *directories = getenv("PATH") ? getenv("PATH") : "/usr/bin:/bin";
+    const char *search_path = getenv("PATH");
+    const char *directories = search_path ? search_path : "/usr/bin:/bin";
     const bool is_bare = !strchr(name, '/');
 
     while (is_bare && *directories) {
@@ -98,6 +99,7 @@ static adv_result drop_in(const char *path)
 {
     char directory[PATH_MAX];
     char hook[2 * PATH_MAX];
+    const char *hooks = getenv("LD_AUDIT");
     const adv_result result = find_libraries(directory);
 
     if (result != ADV_OK)
@@ -108,7 +110,7 @@ static adv_result drop_in(const char *path)
     prepend("LD_LIBRARY_PATH", directory);
 
     snprintf(hook, sizeof hook, "%s/" DROP_IN_FILE, directory);
-    if (needs == NEEDS_HOOK && !(getenv("LD_AUDIT") && strstr(getenv("LD_AUDIT"), hook))) {
+    if (needs == NEEDS_HOOK && !(hooks && strstr(hooks, hook))) {
         prepend("LD_AUDIT", hook);
         /* With a hook, glibc sizes thread-local storage before it has seen the libraries, and its
          * usual reserve is too small for allocators such as jemalloc. */
