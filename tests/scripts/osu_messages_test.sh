@@ -31,4 +31,4 @@ done
 capture adverb-run -n 2 "$osu/osu_latency_mt" -t 2:2 "${options[@]}"
 expect_match "^$largest .*Pass"
 [[ $output != *Fail* ]] || fail "$output"
-((status == 0)) || expect_match 'status 0 without calling finalize'
+((status == 0)) || expect_match 'status 0 without .*finaliz'
