@@ -120,7 +120,7 @@ static void open_trial(struct trial *t)
     t->doubles = (size_t)(blocks ? blocks : 1) * (size_t)t->count;
     t->send = get_buffer(t);
     t->receive = get_buffer(t);
-    t->counts = calloc(2 * (size_t)t->size, sizeof(int));
+    t->counts = calloc(2 * (size_t)t->size + 1, sizeof(int));
     if (!t->counts)
         give_up();
     t->offsets = t->counts + t->size;

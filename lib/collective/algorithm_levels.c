@@ -50,7 +50,6 @@ static void raise_tower(struct tower *tower, const struct builder *b, int root)
     const int here = position_of(topology, b->call->rank);
     const int there = root == NOBODY ? NOBODY : position_of(topology, root);
 
-    tower->count = 0;
     for (int tier = 0, lo = 0, hi = topology->shape.ranks; tier < topology->shape.tiers; tier++) {
         const int *starts = topology->starts[tier];
         const int first = child_at(topology, tier, lo);
@@ -240,7 +239,7 @@ static void levels_allgather(struct builder *b, const struct tower *tower)
 void build_by_levels(struct builder *b)
 {
     const enum collective_kind kind = b->call->kind;
-    struct tower tower;
+    struct tower tower = {0};
 
     raise_tower(&tower, b, kind_has(kind, HAS_ROOT) ? b->call->root : NOBODY);
     if (kind == COLLECTIVE_BCAST)

@@ -27,7 +27,9 @@ struct tree {
 /* Where part i of a range starts. The longer parts come first. */
 static int part_start(int lo, int hi, int parts, int i)
 {
-    return i < parts ? lo + (int)(((int64_t)(hi - lo) * i + parts - 1) / parts) : hi;
+    if (i <= 0 || i >= parts)
+        return i <= 0 ? lo : hi;
+    return lo + (int)(((int64_t)(hi - lo) * i + parts - 1) / parts);
 }
 
 static int part_holding(int lo, int hi, int parts, int member)

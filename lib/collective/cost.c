@@ -383,6 +383,10 @@ double algorithm_cost_ns(const struct model *model, enum collective_kind kind,
 enum algorithm cheapest_algorithm(const struct model *model, enum collective_kind kind,
                                   size_t bytes)
 {
+    /* With so little to do all take one message each way, and comparing them would take as long. */
+    if (model->shape.ranks <= 2 && bytes <= KIB)
+        return algorithm_exists(kind, ALGORITHM_LINEAR) ? ALGORITHM_LINEAR : ALGORITHM_CHAIN;
+
     struct offer best = best_in_one_team(model, kind, bytes);
 
     for (enum algorithm algorithm = ALGORITHM_MESH; algorithm < ALGORITHMS; algorithm++) {

@@ -91,7 +91,7 @@ adv_result print_devices(const struct settings *settings)
     return ADV_OK;
 }
 
-static void print_resource(const char *what, int resource, const char *unit, rlim_t scale)
+static void print_resource(const char *what, unsigned resource, const char *unit, rlim_t scale)
 {
     struct rlimit limit = {0};
 
