@@ -186,8 +186,9 @@ enum transfer_state transfer_start(struct link *link, struct transfer *transfer)
 void transfer_resume(struct connection *connection);
 void transfer_advance(const struct work *work);
 
-/* progress.c. Reaping only notes what has completed, so it is safe in the middle of a send. */
-void rail_reap(struct rail *rail);
+/* progress.c. Reaping only notes what has completed, so it is safe in the middle of a send. It
+ * returns whether anything had. */
+bool rail_reap(struct rail *rail);
 bool progress_poll(struct transport *transport, struct packet *packet);
 uint64_t progress_arm(struct transport *transport);
 bool progress_is_idle(struct transport *transport);

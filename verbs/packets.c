@@ -287,6 +287,21 @@ bool verbs_peek(struct link *link, struct packet *packet)
     return true;
 }
 
+bool verbs_await(struct link *link, struct packet *packet, unsigned looks)
+{
+    enum { LOOKS_PER_REAP = 64 };
+    struct connection *connection = connection_of(link);
+
+    if (connection->in.memory && !connection->arrivals) {
+        const volatile struct frame *head = ring_head(&connection->in);
+
+        for (unsigned i = 0; i < looks && !head->check_high; i++)
+            if (i % LOOKS_PER_REAP == 0 && rail_reap(connection->lanes[0].rail))
+                break;
+    }
+    return verbs_peek(link, packet);
+}
+
 static ADV_NOINLINE void release_arrival(struct connection *connection)
 {
     const bool is_in_ring = (uintptr_t)connection->shown != connection->arrivals->buffer.addr;

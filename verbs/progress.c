@@ -60,10 +60,12 @@ static struct lane *find_lane(struct rail *rail, uint32_t qp_number)
 
 static ADV_COLD void report_failure(struct rail *rail, const struct ibv_wc *completion)
 {
+    char vendor[32] = "";
     char cause[256];
 
-    snprintf(cause, sizeof cause, "%s (vendor code %#x)%s", ibv_wc_status_str(completion->status),
-             completion->vendor_err,
+    if (completion->vendor_err)
+        snprintf(vendor, sizeof vendor, " (vendor code %#x)", completion->vendor_err);
+    snprintf(cause, sizeof cause, "%s%s%s", ibv_wc_status_str(completion->status), vendor,
              completion->status == IBV_WC_RETRY_EXC_ERR
                  ? "; that rank, its host or the link between the two is down"
                  : "");
@@ -86,18 +88,21 @@ static void complete(struct rail *rail, const struct ibv_wc *completion)
     }
 }
 
-void rail_reap(struct rail *rail)
+bool rail_reap(struct rail *rail)
 {
     struct ibv_wc completions[REAP_BATCH];
+    bool any = false;
     int count;
 
     do {
         count = ibv_poll_cq(rail->completions, REAP_BATCH, completions);
         for (int i = 0; i < count; i++)
             complete(rail, &completions[i]);
+        any |= count != 0;
     } while (count == REAP_BATCH);
     if (unlikely(count < 0))
         verbs_fail(rail->verbs, "cannot poll the completion queue of %s", rail->port.report.name);
+    return any;
 }
 
 static void ask_for_probes(struct loop_timer *timer)

@@ -18,6 +18,10 @@ bool verbs_send(struct link *link, unsigned kind, struct header header, const vo
 bool verbs_peek(struct link *link, struct packet *packet);
 void verbs_release(struct link *link);
 
+/* verbs_peek(), after up to `looks` looks of about a nanosecond at the ring of a busy link. It
+ * gives up as soon as the adapter reports anything else. */
+bool verbs_await(struct link *link, struct packet *packet, unsigned looks);
+
 /* verbs_send()'s fast path, for a caller that wants to know before it commits itself. */
 bool verbs_can_send_short(struct link *link, size_t bytes);
 void verbs_send_short(struct link *link, unsigned kind, struct header header, const void *payload,
