@@ -19,7 +19,7 @@ move_and_use() {
     ((EUID != 0)) || chown -R 65534 "$scratch/home"
 
     ! grep -rIF -e "$root" -e "$build" -e "$1" "$prefix" || fail "these files name their origin"
-    ! readelf -d "$prefix"/bin/adverb-* "$prefix"/lib/*.so* | grep -E 'PATH.*[[:]/' ||
+    ! readelf -d "$prefix"/bin/adverb-* "$prefix"/lib/*.so* | grep -E 'PATH.*(\[|:)/' ||
         fail "a search path is absolute"
 
     # shellcheck disable=SC2016
