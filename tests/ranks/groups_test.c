@@ -88,7 +88,7 @@ static void groups_keep_their_messages_apart(void)
     const int next = (job.rank + 1) % job.size;
     const int in_world = 1, in_copy = 2;
     adv_group *copy;
-    int value;
+    int value = 0;
 
     CHECK_OK(adv_group_duplicate(job.world, &copy));
     CHECK_OK(adv_send(job.world, adv_array(&in_world, 1, ADV_INT), next, 0));
