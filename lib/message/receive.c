@@ -173,8 +173,9 @@ ADV_NOINLINE bool message_take_next(struct peer *peer, struct header pattern, ch
     const struct cursor data = cursor_of_bytes(buffer, bytes);
     struct packet packet;
 
-    return (peer->route == TRANSPORT_SHM ? shm_peek(peer->link, &packet)
-                                         : verbs_peek(peer->link, &packet)) &&
+    return (peer->route == TRANSPORT_SHM
+                ? shm_peek(peer->link, &packet)
+                : verbs_await(peer->link, &packet, peer->engine->direct_looks)) &&
            take_if_awaited(peer, peer->route, &packet, pattern, &data, status);
 }
 

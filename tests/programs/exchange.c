@@ -4,32 +4,12 @@
  *   unreceived  also sends two messages that nobody receives
  *   bad-rank    also sends to a rank that does not exist
  */
+#include "deny.h"
 #include "job.h"
 
-#include <errno.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
-#include <stdlib.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
 
 enum { LONGEST = 1 << 20 };
-
-static void deny_copy(void)
-{
-    struct sock_filter rules[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_readv, 3, 0),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_writev, 2, 0),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_membarrier, 1, 0),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
-    };
-    const struct sock_fprog program = {sizeof rules / sizeof *rules, rules};
-
-    CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
-    CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0);
-}
 
 static void pass_round(const struct job *job, char *out, char *in)
 {
@@ -54,8 +34,10 @@ int main(int argc, char **argv)
     const char *mode = argc > 1 ? argv[1] : "";
     void *shared;
 
-    if (strcmp(mode, "deny-copy") == 0)
-        deny_copy();
+    if (strcmp(mode, "deny-copy") == 0) {
+        deny_cross_process_copy();
+        deny_call(SYS_membarrier);
+    }
     const struct job job = job_join((adv_options){0});
     pass_round(&job, out, in);
     CHECK_OK(adv_alloc(job.context, LONGEST, &shared));
