@@ -36,7 +36,8 @@ ADV_INLINE bool receive_short(const char *call, RECEIVE_PARAMETERS(MPI_Count), M
             !posting_is_plain(&receive, MODE_RECEIVE, buf, count, datatype, source, tag, comm) ||
             !posting_receive_at_once(&receive, call, &found)))
         return false;
-    status_store(status, &found);
+    /* What comes in one packet is neither cancelled nor long, so half of the count is known. */
+    status_store(status, &(adv_status){found.source, found.tag, (uint32_t)found.length, false});
     return true;
 }
 
