@@ -2,6 +2,7 @@
 #include "fold.h"
 #include "run.h"
 #include "signature.h"
+#include "traits.h"
 
 #include <stdlib.h>
 
@@ -109,11 +110,28 @@ static void take_step(struct run *run, const struct step *step)
     }
 }
 
+static bool resume(struct task *task)
+{
+    struct run *run = container_of(task, struct run, resumption);
+
+    if (run->group->engine->is_borrowed)
+        return false;
+    engine_remove_task(run->group->engine, task);
+    advance(run);
+    return true;
+}
+
 /* Nothing is pending on entry. */
 static void advance(struct run *run)
 {
     const struct schedule *schedule = &run->schedule;
 
+    /* A user's operation, and the rounding mode, belong to the application's threads. */
+    if (unlikely(run->group->engine->is_borrowed) && kind_has(run->arguments.kind, HAS_OP)) {
+        run->resumption.advance = resume;
+        engine_add_task(run->group->engine, &run->resumption);
+        return;
+    }
     while (run->next_step < schedule->count) {
         /* Counting this call as pending keeps a transfer that finishes at once from entering it. */
         run->pending = 1;

@@ -46,6 +46,7 @@ struct run {
     struct plan_key key; /* What the schedule was built for; all zero if nothing else may use it. */
     bool planned;
 
+    struct task resumption; /* While it waits for the application's thread. */
     size_t next_step, pending;
     struct leg *legs;
     size_t legs_used, leg_capacity;

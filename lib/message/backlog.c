@@ -46,20 +46,48 @@ static bool push_held(struct parcel *parcel, struct peer *peer)
     return true;
 }
 
+static bool is_held(struct list *node)
+{
+    return container_of(node, struct parcel, node)->push == push_held;
+}
+
+static struct held_packet *held_at(struct list *node)
+{
+    return container_of(node, struct held_packet, parcel.node);
+}
+
+static struct parcel *hold(enum packet_kind kind, struct header header, const void *head,
+                           size_t head_bytes, const struct cursor *body, size_t offset,
+                           size_t bytes)
+{
+    struct held_packet *held = must_alloc(sizeof *held + head_bytes + bytes);
+
+    *held = (struct held_packet){{.push = push_held}, kind, header, head_bytes + bytes};
+    gather(held->payload, head, head_bytes, body, offset, bytes);
+    return &held->parcel;
+}
+
 void engine_send_packet(struct engine *engine, struct peer *peer, enum packet_kind kind,
                         struct header header, const void *head, size_t head_bytes,
                         const struct cursor *body, size_t offset, size_t bytes)
 {
     (void)engine;
     peer->others_sent++;
-    if (likely(!peer_has_backlog(peer) &&
-               peer_try_packet(peer, kind, header, head, head_bytes, body, offset, bytes)))
-        return;
+    if (unlikely(peer_has_backlog(peer) ||
+                 !peer_try_packet(peer, kind, header, head, head_bytes, body, offset, bytes)))
+        peer_queue(peer, &peer->backlog, hold(kind, header, head, head_bytes, body, offset, bytes));
+}
 
-    struct held_packet *held = must_alloc(sizeof *held + head_bytes + bytes);
-    *held = (struct held_packet){{.push = push_held}, kind, header, head_bytes + bytes};
-    gather(held->payload, head, head_bytes, body, offset, bytes);
-    peer_queue(peer, &peer->backlog, &held->parcel);
+void peer_send_urgent(struct peer *peer, enum packet_kind kind, struct header header)
+{
+    struct list *first = peer->backlog.next;
+
+    /* Behind the urgent ones that wait already. */
+    while (first != &peer->backlog && is_held(first) && held_at(first)->kind == kind)
+        first = first->next;
+    peer->others_sent++;
+    if (first != peer->backlog.next || !peer_try_packet(peer, kind, header, NULL, 0, NULL, 0, 0))
+        peer_queue(peer, first, hold(kind, header, NULL, 0, NULL, 0, 0));
 }
 
 void peer_send_signal(struct peer *peer, enum packet_kind kind, uint64_t message)
@@ -114,9 +142,7 @@ ADV_NOINLINE bool backlog_flush(struct engine *engine)
 
 void backlog_discard(struct peer *peer)
 {
-    list_for_each (node, &peer->backlog) {
-        struct parcel *parcel = container_of(node, struct parcel, node);
-        if (parcel->push == push_held)
-            free(container_of(parcel, struct held_packet, parcel));
-    }
+    list_for_each (node, &peer->backlog)
+        if (is_held(node))
+            free(held_at(node));
 }

@@ -1,9 +1,10 @@
 /*
  * Credit caps the memory that early messages take. An eager message spends its sender's credit,
- * which comes back once the message is matched; a sender without credit announces instead.
+ * which comes back once the message is matched; a sender that runs short asks for more, and
+ * announces its messages if it is refused.
  *
  * Half of the cap is divided among all ranks from the start. The other half goes to senders that
- * run short, so busy peers do well in a job of any size.
+ * ask, and a part of it only to those with little, so that no flood leaves the others without.
  */
 #pragma once
 
@@ -15,9 +16,10 @@ enum { CREDIT_PER_MESSAGE = 64 };
 void credit_open(struct engine *engine);
 void credit_first_contact(struct peer *peer);
 
-/* The peer has run short. */
-void credit_widen(struct peer *peer);
-void credit_receive(struct peer *peer, const struct packet *packet);
+/* For a message that has too little: whether it should wait for the peer's answer. */
+bool credit_is_coming(struct peer *peer, size_t bytes);
+void credit_on_ask(struct peer *peer, const struct packet *packet);
+void credit_on_credit(struct peer *peer, const struct packet *packet);
 ADV_COLD void credit_return(struct peer *peer);
 
 ADV_INLINE int64_t credit_cost(size_t bytes)

@@ -18,6 +18,7 @@ enum packet_kind {
     PACKET_CANCEL,
     PACKET_CANCELLED,
     PACKET_CREDIT,
+    PACKET_ASK_CREDIT,
     PACKET_WINDOW, /* This and the next three are lib/window's. */
     PACKET_WINDOW_LAST = PACKET_WINDOW + 3,
 };
@@ -37,6 +38,8 @@ struct parcel {
     bool (*push)(struct parcel *parcel, struct peer *peer);
 };
 
+enum credit_request { CREDIT_NOT_ASKED, CREDIT_ASKED, CREDIT_REFUSED };
+
 /* A rank that this one has had contact with. */
 struct peer {
     struct link *link;
@@ -54,6 +57,8 @@ struct peer {
     struct engine *engine;
     int64_t credited; /* All the credit that we have ever had. */
     int64_t window;   /* The credit that the peer has in all. */
+    int64_t given;    /* All that it has ever had. */
+    enum credit_request credit_request;
     struct strategies *strategies;
     struct list node;
 };
@@ -93,6 +98,7 @@ struct engine {
     unsigned direct_looks; /* How long a receive watches its sender's link before it is posted. */
     unsigned yield_first;  /* Not 0 while something else seems to want this core. */
     unsigned hasty_sleeps; /* Not 0 while yielding seems not to let it run. */
+    bool is_borrowed;      /* The service thread is inside, and must not run the user's code. */
     struct bell *bell;
     atomic_bool *is_waiting; /* For the other ranks of the host. */
     struct matcher matcher;

@@ -25,7 +25,10 @@ static ADV_NOINLINE void handle_other(struct engine *engine, struct peer *peer,
         send_on_cancelled(packet);
         break;
     case PACKET_CREDIT:
-        credit_receive(peer, packet);
+        credit_on_credit(peer, packet);
+        break;
+    case PACKET_ASK_CREDIT:
+        credit_on_ask(peer, packet);
         break;
     default:
         if (!engine->handlers[packet->kind])

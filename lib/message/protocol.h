@@ -8,6 +8,7 @@
  *
  * The first packet's header is the envelope. Later ones name their message by its address at its
  * owner, in `scope`. CANCEL withdraws a send that is unmatched, and then CANCELLED answers.
+ * ASK_CREDIT and CREDIT are credit.c's.
  */
 #pragma once
 
@@ -24,7 +25,6 @@ struct prefix {
 enum announce_flags {
     ANNOUNCE_KEY = 1,
     ANNOUNCE_BY_WRITE = 2,
-    ANNOUNCE_SHORT_OF_CREDIT = 4,
     ANNOUNCE_FLAG_BITS = 8,
 };
 
@@ -86,6 +86,11 @@ bool peer_try_packet(struct peer *peer, enum packet_kind kind, struct header hea
                      const void *head, size_t head_bytes, const struct cursor *body, size_t offset,
                      size_t bytes);
 void peer_send_signal(struct peer *peer, enum packet_kind kind, uint64_t message);
+
+/* Passes all in the backlog but packets of the same kind. */
+void peer_send_urgent(struct peer *peer, enum packet_kind kind, struct header header);
+
+/* Before `queue`: at the end of one, if that is its head. */
 void peer_queue(struct peer *peer, struct list *queue, struct parcel *parcel);
 bool backlog_flush(struct engine *engine);
 void backlog_discard(struct peer *peer);
@@ -114,7 +119,7 @@ void receive_cancel(struct message *message);
 void receive_close(struct engine *engine, const char *call);
 
 /* rendezvous.c */
-bool rendezvous_announce(struct message *message, bool short_of_credit);
+bool rendezvous_announce(struct message *message, bool is_short);
 void rendezvous_accept(struct message *message, const struct notice *notice);
 void rendezvous_on_invite(const struct packet *packet);
 void rendezvous_on_data(const struct packet *packet);

@@ -113,8 +113,6 @@ static ADV_NOINLINE bool take_notice(struct peer *peer, const struct packet *pac
     struct notice notice;
     const char *payload = read_notice(&notice, peer, packet);
 
-    if (unlikely(notice.flags & ANNOUNCE_SHORT_OF_CREDIT))
-        credit_widen(peer);
     if (posted)
         deliver(container_of(posted, struct message, item), &notice, payload);
     else

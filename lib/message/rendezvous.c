@@ -30,16 +30,14 @@ static void tally(const struct message *message, enum protocol protocol)
     tally->bytes += message->bytes;
 }
 
-bool rendezvous_announce(struct message *message, bool short_of_credit)
+bool rendezvous_announce(struct message *message, bool is_short)
 {
     struct peer *peer = message->peer;
     struct announce announce = {.bytes_and_flags = message->data.bytes << ANNOUNCE_FLAG_BITS,
                                 .sender = message_name(message),
                                 .signature = message->signature};
 
-    if (short_of_credit) {
-        announce.bytes_and_flags |= ANNOUNCE_SHORT_OF_CREDIT;
-    } else if (pin(message, message->data.bytes, PIN_READ)) {
+    if (!is_short && pin(message, message->data.bytes, PIN_READ)) {
         announce.bytes_and_flags |= ANNOUNCE_KEY;
         announce.key = message->pin.key;
         if (message->flags & SEND_BY_WRITE && peer->route == TRANSPORT_VERBS)

@@ -36,6 +36,8 @@ static bool push_first_packet(struct parcel *parcel, struct peer *peer)
 
     if (is_short && has_credit(peer, message->data.bytes))
         return send_eager(message, peer, prefix_bytes);
+    if (is_short && credit_is_coming(peer, message->data.bytes))
+        return false;
     return rendezvous_announce(message, is_short);
 }
 

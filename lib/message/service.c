@@ -28,8 +28,10 @@ static bool work(struct engine *engine)
     do {
         const bool moved = progress_round(engine);
         now = clock_ns();
-        if (moved)
+        if (moved) {
             until = now + LINGER_NS;
+            service_note_running(engine); /* A sleeping thread's counts are out of date. */
+        }
     } while (now < until && now < start + TICK_NS && !gate_call(&engine->gate) &&
              !atomic_load_explicit(&engine->gate.queued, memory_order_relaxed));
     return now < until;
@@ -51,7 +53,9 @@ static void tick(struct loop_timer *timer)
         loop_timer_start(service->loop, timer, service->tick_ns);
         return;
     }
+    engine->is_borrowed = true;
     const bool more = has_work(engine) && work(engine);
+    engine->is_borrowed = false;
     service->tick_ns = TICK_NS;
     service->is_ticking = has_work(engine);
     if (service->is_ticking)
