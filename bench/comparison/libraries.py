@@ -31,7 +31,7 @@ class Library:
     environment: dict[str, str] = field(default_factory=dict)
 
     def launch(self, ranks: int, program: list[str], cpus: list[int] | None = None) -> list[str]:
-        """Two ranks get one of `cpus` each, as by adverb-run's default. More share them."""
+        """Two ranks get one of `cpus` each. More share them, as the library sees fit."""
         command = ["env", *(f"{k}={v}" for k, v in self.environment.items()), str(self.launcher)]
         command += self.flags
         if self.family == "openmpi":
@@ -39,7 +39,7 @@ class Library:
 
             # It counts the machine's cores rather than those that it may use.
             command += ["--mca", "mpi_yield_when_idle", str(int(ranks > 2))]
-        if ranks != 2 or not cpus or self.family == "adverb":
+        if ranks != 2 or not cpus:
             return [*command, "-n", str(ranks), *program]
         first, second = (["-n", "1", "taskset", "-c", str(cpu), *program] for cpu in cpus)
         return [*command, *first, ":", *second]

@@ -1,6 +1,7 @@
 #!/bin/bash
 # bench/compare: every pattern gives checked results, and the ratios follow from the samples.
 # packages: python3 libmpich-dev mpich
+# timeout: 180
 # shellcheck source=tests/support/script.sh
 source "$(dirname "$0")/../support/script.sh"
 need python3 mpicc.mpich
