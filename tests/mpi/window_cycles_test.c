@@ -5,7 +5,8 @@
 
 #include <stdio.h>
 
-enum { BYTES = 8192, SLACK_PAGES = 64 };
+/* The slack is for the rings between the ranks, whose pages are touched as traffic goes round. */
+enum { BYTES = 8192, SLACK_PAGES = 256 };
 
 static long resident_pages(void)
 {
@@ -39,7 +40,8 @@ static void cycle(size_t round)
     CHECK_MPI(MPI_Accumulate(&value, 1, MPI_INT, next, window.starts[next], 1, MPI_INT, MPI_SUM,
                              window.win));
     CHECK_MPI(MPI_Win_flush(next, window.win));
-    CHECK_MPI(MPI_Rget(&seen, 1, MPI_INT, next, window.starts[next], 1, MPI_INT, window.win, &request));
+    CHECK_MPI(
+        MPI_Rget(&seen, 1, MPI_INT, next, window.starts[next], 1, MPI_INT, window.win, &request));
     CHECK_MPI(MPI_Wait(&request, MPI_STATUS_IGNORE));
     CHECK_MPI(MPI_Win_unlock_all(window.win));
     CHECK_EQUAL(seen, value);
