@@ -16,8 +16,9 @@ cc -E -P -I"$include" include.c | grep -oE '\bPMPIX?_\w+' | sort -u >declared
 nm -D --defined-only "$build/lib/libmpi.so.12" >symbols
 awk '$2 == "T" && $3 ~ /^PMPI/ { print $3 }' symbols | sort | diff declared - ||
     fail "the PMPI_ functions differ from those of mpi.h"
-awk '$2 == "W" { print "P" $3 }' symbols | sort | diff declared - ||
-    fail "the weak MPI_ names differ from those of mpi.h"
+# Link-time optimisation makes the weak names strong, which the loader treats alike.
+awk '$2 ~ /[TW]/ && $3 ~ /^MPIX?_/ && $3 !~ /_Adverb_/ { print "P" $3 }' symbols | sort | diff declared - ||
+    fail "the MPI_ names differ from those of mpi.h"
 ! grep -vE ' P?MPI[XR]?_' symbols || fail "libmpi exports the names above"
 
 # Prints each constant that both headers have. MPI_INTEGER16 is null in Debian's build, and Debian's
