@@ -17,14 +17,13 @@ static void note_done(struct transfer *transfer)
 }
 
 /* Returns the word's old value. */
-static uint64_t apply(const struct target *target, uint64_t address, enum transfer_kind kind,
+static uint64_t apply(struct target *target, uint64_t address, enum transfer_kind kind,
                       uint64_t operand, uint64_t compare)
 {
     struct engine *engine = target->window->engine;
     struct transport *verbs = engine->transports[TRANSPORT_VERBS];
     const struct awaited awaited = {target->window, "an atomic on", target->rank};
     struct waiter waiter = awaiting(&awaited);
-    struct link *link;
     struct atomic atomic = {.transfer = {.kind = kind,
                                          .local = (char *)&atomic.old,
                                          .bytes = sizeof atomic.old,
@@ -34,10 +33,11 @@ static uint64_t apply(const struct target *target, uint64_t address, enum transf
                                          .done = note_done}};
 
     atomic.transfer.remote.address += address - target->part.address;
-    if (verbs->ops->connect(verbs, target->job_rank, &link) != ADV_OK)
+    if (!target->atomic_link &&
+        verbs->ops->connect(verbs, target->job_rank, &target->atomic_link) != ADV_OK)
         job_fail(engine->directory, "%s", error_text());
 
-    const enum transfer_state state = verbs->ops->transfer(link, &atomic.transfer);
+    const enum transfer_state state = verbs->ops->transfer(target->atomic_link, &atomic.transfer);
     if (state == TRANSFER_REFUSED)
         job_fail(engine->directory, "the adapter has atomics, but refuses one on rank %d",
                  target->job_rank);
@@ -49,7 +49,7 @@ static uint64_t apply(const struct target *target, uint64_t address, enum transf
 
 /* Any operation, by guessing the old value until the guess is right. A wrong guess means that
  * another rank has succeeded. */
-static uint64_t combine(const struct target *target, uint64_t address, reduce_kernel *kernel,
+static uint64_t combine(struct target *target, uint64_t address, reduce_kernel *kernel,
                         uint64_t operand)
 {
     for (uint64_t guess = 0;;) {

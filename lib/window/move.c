@@ -21,6 +21,34 @@ size_t move_bytes(void)
     return sizeof(struct move);
 }
 
+/* Null if there is no memory for it. */
+static char *take_staging(struct windows *windows)
+{
+    char *block = windows->idle_staging_count ? windows->idle_staging[--windows->idle_staging_count]
+                                              : engine_alloc(windows->engine, STAGED_MAX);
+
+    windows->busy_staging_count += block != NULL;
+    return block;
+}
+
+static void return_staging(struct windows *windows, char *block)
+{
+    windows->busy_staging_count--;
+    windows->idle_staging[windows->idle_staging_count++] = block;
+}
+
+/* Afterwards a move can begin and take a staging block. */
+static void make_room(adv_window *window)
+{
+    const struct awaited awaited = {window, "earlier accesses to", -1};
+    struct waiter waiter = awaiting(&awaited);
+
+    operations_make_room(window);
+    while (window->engine->windows->busy_staging_count == STAGING_BLOCKS)
+        waiter_step(&waiter);
+    waiter_end(&waiter);
+}
+
 static void release(struct move *move)
 {
     struct engine *engine = move->operation.target->window->engine;
@@ -28,7 +56,7 @@ static void release(struct move *move)
     if (move->transfer.pin)
         move->transport->ops->unpin(move->transport, &move->pin);
     if (move->staging)
-        engine_free(engine, move->staging);
+        return_staging(engine->windows, move->staging);
     layout_release(move->result.layout);
     operation_end(&move->operation);
     access_request_drop(move->request);
@@ -59,8 +87,7 @@ static bool prepare(struct move *move, const struct errand *errand)
         transfer->local = move->small;
     } else {
         transfer->bytes = min_size(transfer->bytes, STAGED_MAX);
-        transfer->local = move->staging =
-            engine_alloc(errand->target->window->engine, transfer->bytes);
+        transfer->local = move->staging = take_staging(errand->target->window->engine->windows);
         if (!move->staging)
             return false;
     }
@@ -87,7 +114,7 @@ size_t move_start(const struct errand *errand, const struct area *area, size_t o
     struct target *target = errand->target;
     struct link *link = target_peer(target)->link;
 
-    operations_make_room(target->window);
+    make_room(target->window);
 
     struct move *move = pool_get(&target->window->engine->windows->moves);
     memset(move, 0, offsetof(struct move, small));

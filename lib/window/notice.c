@@ -102,7 +102,8 @@ struct windows *windows_of(struct engine *engine)
     *windows = (struct windows){.engine = engine,
                                 .handler = {take_packet},
                                 .task = {.advance = advance},
-                                .inbox = must_alloc(BATCH_BYTES), .reply = must_alloc(BATCH_BYTES),
+                                .inbox = must_alloc(BATCH_BYTES),
+                                .reply = must_alloc(BATCH_BYTES),
                                 .scratch = must_alloc(GUARDED_MAX)};
     list_init(&windows->batching);
     list_init(&windows->proxying);
@@ -128,6 +129,8 @@ void windows_close(struct engine *engine)
     }
     if (windows->task_runs)
         engine_remove_task(engine, &windows->task);
+    while (windows->idle_staging_count)
+        engine_free(engine, windows->idle_staging[--windows->idle_staging_count]);
     map_destroy(&windows->by_scope);
     pool_destroy(&windows->batches);
     pool_destroy(&windows->moves);

@@ -3,6 +3,9 @@
 
 #include "window.h"
 
+/* How many blocks a context may have for packing buffers with gaps. */
+enum { STAGING_BLOCKS = 32 };
+
 /* A context's state. */
 struct windows {
     struct engine *engine;
@@ -15,6 +18,10 @@ struct windows {
     struct pool batches, moves, requests, remote_attempts;
     char *inbox, *reply; /* For commands and what they fetch; BATCH_BYTES each. */
     char *scratch;       /* GUARDED_MAX bytes. */
+
+    /* Kept, since each costs a registration. */
+    char *idle_staging[STAGING_BLOCKS];
+    unsigned idle_staging_count, busy_staging_count;
 };
 
 /* window.c */

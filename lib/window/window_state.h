@@ -66,7 +66,8 @@ struct target {
 
     adv_window *window;
     int rank, job_rank;
-    struct list node; /* Among the window's. */
+    struct list node;         /* Among the window's. */
+    struct link *atomic_link; /* Through the adapter, even to a neighbour. */
 
     uint64_t admitted_epoch;     /* The last in which it was cleared for access. */
     uint64_t started_epoch;      /* The last that window_start() opened with it. */
