@@ -1,5 +1,6 @@
 /* Seeded rounds of messages of every size and kind. Every byte and the order are checked. */
 // ranks: 2 3 8
+// crowd: 64
 #include "job.h"
 
 #include <stdlib.h>
