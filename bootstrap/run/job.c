@@ -49,6 +49,7 @@ static void record(struct job *job, const struct ending *ending)
 
 void job_announced(struct job *job, const struct ending *ending)
 {
+    job->failure_is_announced |= !job->failed;
     record(job, ending);
     start_ending(job);
 }
@@ -66,7 +67,7 @@ void job_blame(struct job *job, const struct rank *rank, int status, const char 
 
     /* Its neighbours saw only that it had gone. */
     if (job->failed && job->failure.lost_rank == number_of(job, rank))
-        job->failed = false;
+        job->failed = job->failure_is_announced = false;
     record(job, &ending);
     /* After finalize the others need nothing more of it, and may still be writing results. */
     if (rank->stage != RANK_FINALIZED || !job->fenced)
@@ -119,7 +120,13 @@ static void rank_ended(struct job *job, struct rank *rank, int wait_status)
     server_serve(job, rank); /* Its last words come first. */
     if (job->stage == JOB_FLUSHING && job->failure.lost_rank == number_of(job, rank))
         job->stage_ends_ns = 0;
-    if (job->stage <= JOB_FLUSHING)
+
+    /* Others may stumble over a killed rank, and complain, before its SIGCHLD has come. */
+    const bool is_cause = job->failure_is_announced && job->stage != JOB_KILLING &&
+                          WIFSIGNALED(wait_status) && WTERMSIG(wait_status) == SIGKILL;
+    if (is_cause)
+        job->failed = job->failure_is_announced = false;
+    if (is_cause || job->stage <= JOB_FLUSHING)
         judge_exit(job, rank);
 }
 

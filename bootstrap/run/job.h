@@ -42,7 +42,7 @@ struct job {
 
     enum job_stage stage;
     uint64_t stage_ends_ns;
-    bool failed;
+    bool failed, failure_is_announced;
     struct ending failure;     /* The first. */
     const struct rank *absent; /* The first to exit with status 0 before the fence. */
     int signal_passed;         /* The last one that asked the job to end. */
