@@ -141,6 +141,13 @@ static uint64_t delay_of(const struct lane *lane)
     return base + hash_bytes(lane->dial.attempts, &rank, sizeof rank) % base;
 }
 
+static const char *obstacle_of(const struct lane *lane)
+{
+    return atomic_load_explicit(&lane->rail->down_since_ns, memory_order_relaxed)
+               ? "that port is down"
+               : lane->dial.obstacle;
+}
+
 /* A further lane is not needed, so it is dropped without a word. */
 static void give_up(struct lane *lane)
 {
@@ -154,7 +161,7 @@ static void give_up(struct lane *lane)
                "ADVERB_DEVICE or the default picks ports of one fabric ('adverb-info')",
                lane->connection->link.rank, rail_address_text(&lane->address).text,
                lane->rail->port.report.name,
-               lane->dial.obstacle ? lane->dial.obstacle : "no answer for ten minutes");
+               obstacle_of(lane) ? obstacle_of(lane) : "no answer for ten minutes");
 }
 
 static void give_notice(const struct lane *lane)
@@ -176,10 +183,8 @@ static void redial(struct loop_timer *timer)
     struct verbs *verbs = lane->rail->verbs;
     const uint64_t delay_ns = delay_of(lane);
 
-    if (atomic_load_explicit(&lane->rail->down_since_ns, memory_order_relaxed))
-        dial->obstacle = "that port is down";
     dial->waited_ns += delay_ns;
-    dial->obstructed_ns = dial->obstacle ? dial->obstructed_ns + delay_ns : 0;
+    dial->obstructed_ns = obstacle_of(lane) ? dial->obstructed_ns + delay_ns : 0;
     if (dial->obstructed_ns > OBSTRUCTED_MAX_NS || dial->waited_ns > SILENCE_MAX_NS) {
         give_up(lane);
         return;
@@ -229,7 +234,7 @@ adv_result dial_connect(struct transport *transport, int rank, struct link **lin
     struct connection *connection = find_connection(verbs, rank);
     loop_unlock(verbs->loop);
 
-    /* The launcher may take a while, and the service thread must not wait for it. */
+    /* The launcher may take a while, so the lock is free meanwhile. */
     adv_result result = connection ? ADV_OK : rail_card_fetch(verbs->directory, rank, &card);
     if (result != ADV_OK)
         return result;
@@ -263,6 +268,7 @@ static bool is_of_this_job(const struct directory *directory, const struct hello
            hello->rank != directory->rank;
 }
 
+/* A first call costs the service thread one look-up: a hello has no room for a card. */
 static adv_result admit(struct verbs *verbs, const struct hello *hello, struct lane **lane)
 {
     struct connection *connection = find_connection(verbs, hello->rank);

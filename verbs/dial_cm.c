@@ -5,6 +5,7 @@
  */
 #include "dial.h"
 
+#include <errno.h>
 #include <rdma/rdma_cma.h>
 #include <sys/epoll.h>
 
@@ -145,6 +146,7 @@ static void accept_call(struct verbs *verbs, struct rdma_cm_id *call, const stru
     call->context = lane;
     lane->dial.call = call;
     lane->dial.is_caller = false;
+    lane->dial.obstacle = NULL;
 
     const struct hello mine = lane_hello(lane);
     struct rdma_conn_param parameters = parameters_of(lane, &mine);
@@ -193,7 +195,8 @@ static void advance_call(struct lane *lane, const struct rdma_cm_event *event,
         fail_call(lane, "its address cannot be resolved");
         break;
     case RDMA_CM_EVENT_ROUTE_ERROR:
-        fail_call(lane, "rdma_cm finds no route there");
+        /* A subnet administrator that a whole job asks at once is slow, which is no obstacle. */
+        fail_call(lane, event->status == -ETIMEDOUT ? NULL : "rdma_cm finds no route there");
         break;
     case RDMA_CM_EVENT_REJECTED:
         fail_call(lane, event->status == REJECTED_NO_LISTENER ? "it does not listen there" : NULL);
