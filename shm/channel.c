@@ -123,7 +123,7 @@ static ADV_NOINLINE bool find_data_room(struct shm_link *link, uint32_t end)
 
 static char *reserve_data(struct shm_link *link, size_t bytes)
 {
-    const uint32_t end = link->data_written + (uint32_t)round_up(bytes, CACHE_LINE);
+    const uint32_t end = link->data_written + channel_stride(link, bytes);
 
     if ((int32_t)(link->data_limit - end) < 0 && !find_data_room(link, end))
         return NULL;
@@ -155,7 +155,7 @@ void channel_commit(struct link *base, unsigned kind, struct header header, size
 
     channel_publish(link, slot, stamp, kind, header, bytes);
     if (bytes > SLOT_PAYLOAD) {
-        link->data_written += (uint32_t)round_up(bytes, CACHE_LINE);
+        link->data_written += channel_stride(link, bytes);
         take_next_lines(link, bytes);
     }
 }

@@ -19,6 +19,8 @@ enum {
     SLOT_PAYLOAD = 40,
     SLOTS_PER_REPORT = 32, /* How often the reader says how far it is. */
     SLOTS_READ_AHEAD = 32,
+    SPACED_MAX = 512,
+    SPACED_PER_RING = 128,
     OFFERS = 8,
     CHANNEL_DATA_OFFSET = PAGE_MAX,
 };
@@ -89,6 +91,15 @@ struct shm_link {
 static inline struct shm_link *shm_link_of(struct link *link)
 {
     return container_of(link, struct shm_link, link);
+}
+
+/* How far a payload moves its ring's position. Short ones lie apart, up to a page: side by side,
+ * the reader's hardware would prefetch the lines that the writer is about to fill. */
+static inline uint32_t channel_stride(const struct shm_link *link, size_t bytes)
+{
+    const size_t apart = bytes <= SPACED_MAX ? (link->data_mask + 1) / SPACED_PER_RING : 0;
+
+    return (uint32_t)round_up(bytes + apart, CACHE_LINE);
 }
 
 /* Maps the channel to a member of the roster; null, with error_text() set, on failure. */
@@ -246,7 +257,7 @@ ADV_INLINE void shm_release(const struct packet *packet)
     else if (unlikely((link->read += STEP) % (SLOTS_PER_REPORT * STEP) == 0))
         channel_report(link);
     if (packet->bytes > SLOT_PAYLOAD) {
-        link->data_read += (uint32_t)round_up(packet->bytes, CACHE_LINE);
+        link->data_read += channel_stride(link, packet->bytes);
         channel_report(link);
     }
 }

@@ -135,6 +135,16 @@ static bool send_file(int socket, int file)
     return true;
 }
 
+/* The service threads know which rank has died, and end the job if they are given a moment. */
+static adv_result rank_vanished(void)
+{
+    const struct timespec span = clock_span(2 * NS_PER_S);
+
+    nanosleep(&span, NULL);
+    return error_set(ADV_ERR_LAUNCHER, "another rank on this host has failed during init, or "
+                                       "belongs to another job");
+}
+
 static adv_result follow(struct segment *segment, const struct greeting *greeting)
 {
     struct parcel_of_file parcel;
@@ -142,8 +152,7 @@ static adv_result follow(struct segment *segment, const struct greeting *greetin
     parcel_init(&parcel);
     if (TEMP_FAILURE_RETRY(send(segment->socket, greeting, sizeof *greeting, MSG_NOSIGNAL)) < 0 ||
         TEMP_FAILURE_RETRY(recvmsg(segment->socket, &parcel.message, MSG_CMSG_CLOEXEC)) <= 0)
-        return error_set(ADV_ERR_LAUNCHER, "the rank that sets up this host's shared memory has "
-                                           "failed, or belongs to another job");
+        return rank_vanished();
     const struct cmsghdr *rights = CMSG_FIRSTHDR(&parcel.message);
     if (!rights) {
         errno = EMFILE;
@@ -153,13 +162,20 @@ static adv_result follow(struct segment *segment, const struct greeting *greetin
     return ADV_OK;
 }
 
+enum admission { ADMITTED, STRANGER, VANISHED };
+
 /* Hands the file to a caller that proves to be a rank of this job. */
-static bool admit(const struct segment *segment, int caller, const uint8_t *secret,
-                  struct greeting *greeting)
+static enum admission admit(const struct segment *segment, int caller, const uint8_t *secret,
+                            struct greeting *greeting)
 {
-    return is_same_user(caller) &&
-           TEMP_FAILURE_RETRY(recv(caller, greeting, sizeof *greeting, 0)) == sizeof *greeting &&
-           memcmp(greeting->secret, secret, SECRET_BYTES) == 0 && send_file(caller, segment->file);
+    if (!is_same_user(caller))
+        return STRANGER;
+    const ssize_t count = TEMP_FAILURE_RETRY(recv(caller, greeting, sizeof *greeting, 0));
+    if (count <= 0)
+        return VANISHED;
+    if (count != sizeof *greeting || memcmp(greeting->secret, secret, SECRET_BYTES) != 0)
+        return STRANGER;
+    return send_file(caller, segment->file) ? ADMITTED : VANISHED;
 }
 
 static adv_result lead(struct segment *segment, const struct greeting *own)
@@ -177,7 +193,10 @@ static adv_result lead(struct segment *segment, const struct greeting *own)
             result = errno == EAGAIN ? ADV_OK : error_system("accept this host's other ranks");
             break;
         }
-        if (admit(segment, caller, own->secret, &greeting)) {
+        const enum admission admission = admit(segment, caller, own->secret, &greeting);
+        if (admission == VANISHED)
+            result = rank_vanished();
+        if (admission == ADMITTED) {
             ranks[count++] = greeting.identity;
             CPU_OR(&cpus, &cpus, &greeting.cpus);
         }

@@ -234,6 +234,7 @@ void board_await_post(struct board *board, int rank, uint32_t round)
     const struct board_wait wait = {board, rank};
     struct waiter waiter = waiter_begin(board->group.engine, describe_wait, &wait);
 
+    board->unhindered = 0;
     for (int i = 0; i < QUICK_LOOKS && !board->crowded; i++) {
         cpu_relax();
         if (board_has_posted(board, rank, round))

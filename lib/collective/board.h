@@ -14,11 +14,13 @@
  */
 #pragma once
 
+#include "cpu.h"
 #include "fold.h"
 #include "group_state.h"
 
 enum {
     BOARD_DEPTH = 32,
+    BOARD_STREAK = 6,
     BOARD_SLOT_PAYLOAD = 48,
     OUTBOX_BYTES = 1 * MIB,
     BOARD_PAYLOAD_MAX = OUTBOX_BYTES / 4, /* So that two in a row never overlap. */
@@ -67,6 +69,7 @@ struct board {
     uint32_t round;   /* The last that was opened. */
     uint32_t horizon; /* All other ranks are known to have finished this one. */
     uint32_t history;
+    uint32_t unhindered;        /* Rounds since this rank last waited for a post. */
     uint64_t signature, number; /* The current call's. */
     bool in_outbox;             /* The open round's payload is. */
     bool crowded;
@@ -133,8 +136,9 @@ static inline char *board_open_round(struct board *board, size_t bytes)
     const uint32_t round = ++board->round;
     struct board_slot *slot = &board->own->slots[round % BOARD_DEPTH];
 
+    /* Waiting for half the slots at once keeps this rank out of its readers' way for longer. */
     if (unlikely(!round_reached(board->horizon, round - BOARD_DEPTH)))
-        board_await_horizon(board, round - BOARD_DEPTH);
+        board_await_horizon(board, round - BOARD_DEPTH / 2);
     board->in_outbox = bytes > BOARD_SLOT_PAYLOAD;
     return board->in_outbox ? outbox_reserve(board, slot, bytes) : slot->payload;
 }
@@ -157,6 +161,9 @@ static inline uint32_t board_post(struct board *board)
     slot->signature = board->signature;
     /* Releases the payload to the acquire in board_has_posted(). */
     atomic_store_explicit(&slot->round, (uint16_t)round, memory_order_release);
+    /* A rank that keeps running ahead of its readers would wait for each line in turn. */
+    if (++board->unhindered > BOARD_STREAK && !board->crowded)
+        cpu_prefetch_to_write(&board->own->slots[(round + BOARD_DEPTH / 2 - 1) % BOARD_DEPTH]);
     board->numbers[round % BOARD_DEPTH] = board->number;
     board_ring(board);
     return round;

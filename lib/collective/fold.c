@@ -61,6 +61,8 @@ void fold(const struct reduction *reduction, struct position to, const struct po
         !operands[1].stream->layout)
         reduce(reduction, position_address(to), position_address(operands[0]),
                position_address(operands[1]), bytes);
+    else if (count == 1 && bytes && !to.stream->layout && !operands[0].stream->layout)
+        memmove(position_address(to), position_address(operands[0]), bytes);
     else
         fold_in_pieces(reduction, to, operands, count, bytes);
 }

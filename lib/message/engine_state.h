@@ -59,6 +59,7 @@ struct peer {
     int64_t window;   /* The credit that the peer has in all. */
     int64_t given;    /* All that it has ever had. */
     enum credit_request credit_request;
+    unsigned announced; /* Our buffers that it may be reading. */
     struct strategies *strategies;
     struct list node;
 };
@@ -97,6 +98,7 @@ struct engine {
     bool threads;  /* Several application threads may call. */
     unsigned direct_looks; /* How long a receive watches its sender's link before it is posted. */
     unsigned yield_first;  /* Not 0 while something else seems to want this core. */
+    unsigned switches;     /* Yields that did let it run. */
     unsigned hasty_sleeps; /* Not 0 while yielding seems not to let it run. */
     bool is_borrowed;      /* The service thread is inside, and must not run the user's code. */
     struct bell *bell;

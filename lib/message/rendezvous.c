@@ -5,9 +5,11 @@ static bool pin(struct message *message, size_t bytes, enum pin_access access)
 {
     struct transport *transport = message->peer->link->transport;
 
-    if (!message->is_pinned && !message->data.layout)
-        message->is_pinned =
-            transport->ops->pin(transport, message->data.base, bytes, access, &message->pin);
+    if (!message->is_pinned && !message->data.layout &&
+        transport->ops->pin(transport, message->data.base, bytes, access, &message->pin)) {
+        message->is_pinned = true;
+        message->peer->announced += message->is_send;
+    }
     return message->is_pinned;
 }
 
@@ -15,8 +17,10 @@ void rendezvous_finish(struct message *message)
 {
     struct transport *transport = message->peer->link->transport;
 
-    if (message->is_pinned)
+    if (message->is_pinned) {
         transport->ops->unpin(transport, &message->pin);
+        message->peer->announced -= message->is_send;
+    }
     if (message->matched_ns)
         strategy_learn(message);
     message_finish(message);
@@ -70,7 +74,7 @@ static bool start_transfer(struct message *message, const struct remote_key *rem
 
     message->transfer = (struct transfer){
         .kind = message->is_send ? TRANSFER_WRITE : TRANSFER_READ,
-        .peer_waits = true,
+        .peer_waits = !message->peer->announced, /* Or else it has copying of its own to do. */
         .local = message->data.base,
         .bytes = message->bytes,
         .pin = &message->pin,

@@ -10,8 +10,8 @@
 enum {
     SHORTEST_LOG2 = 13,
     CLASSES = 12,
-    TRIAL_SAMPLES = 5,
-    CACHED_MAX = 2 * MIB, /* Up to here, a first sample finds the caches as its rival left them. */
+    TRIAL_SAMPLES = 7,
+    CACHED_MAX = 2 * MIB, /* Up to here, a trial starts with the caches as its rival left them. */
     REST_FIRST = 32,      /* Messages before the first trial. */
     REST_MIN = 128,       /* Between trials; doubles while the winner stays the same. */
     REST_MAX = 2048,
@@ -20,7 +20,8 @@ enum {
 /* A round times each strategy, beginning with the last winner, and then rests. */
 struct contest {
     enum strategy winner, timed;
-    unsigned rested, rest, samples;
+    unsigned rested, rest, count;
+    double samples[TRIAL_SAMPLES]; /* In rising order. */
     double ns_per_byte[STRATEGIES];
 };
 
@@ -64,11 +65,8 @@ enum strategy strategy_choose(struct message *message)
 
 static void decide(struct contest *contest)
 {
-    /* After a direct copy, lines that the applications touch next lie in the other core's cache. */
-    static const double direct_handicap = 1.15;
     enum strategy winner = contest->winner;
 
-    contest->ns_per_byte[STRATEGY_DIRECT] *= direct_handicap;
     for (enum strategy rival = 0; rival < STRATEGIES; rival++)
         if (contest->ns_per_byte[rival] < contest->ns_per_byte[winner])
             winner = rival;
@@ -92,16 +90,22 @@ void strategy_learn(const struct message *message)
     if (is_resting(contest) || message->trial != contest->timed)
         return;
 
-    double *best = &contest->ns_per_byte[contest->timed];
+    unsigned at = contest->count++;
     const double sample = (double)(now - start) / (double)message->bytes;
-    if (++contest->samples == 1 || sample < *best)
-        *best = sample;
+    for (; at > 0 && contest->samples[at - 1] > sample; at--)
+        contest->samples[at] = contest->samples[at - 1];
+    contest->samples[at] = sample;
 
-    const bool is_warm = contest->samples > 1 || message->bytes > CACHED_MAX;
-    const bool is_beaten = *best > clear_defeat * contest->ns_per_byte[contest->winner];
-    if (contest->samples < TRIAL_SAMPLES && !(is_warm && is_beaten))
+    const bool is_warm = contest->count > 2 || message->bytes > CACHED_MAX;
+    const bool is_beaten =
+        contest->timed != contest->winner &&
+        contest->samples[0] > clear_defeat * contest->ns_per_byte[contest->winner];
+    if (contest->count < TRIAL_SAMPLES && !(is_warm && is_beaten))
         return;
-    contest->samples = 0;
+
+    /* Not the best: in an exchange, that one has left its own sending until afterwards. */
+    contest->ns_per_byte[contest->timed] = contest->samples[contest->count / 2];
+    contest->count = 0;
     contest->timed = (contest->timed + 1) % STRATEGIES;
     if (contest->timed == contest->winner)
         decide(contest);

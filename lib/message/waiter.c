@@ -11,6 +11,7 @@ enum {
     LONGEST_SLEEP_NS = 50 * 1000 * 1000,
     SWITCH_NS = 2500, /* A yield that takes longer has let something else run. */
     QUICK_YIELDS = 4, /* In a row, and the core counts as ours again. */
+    SWITCHES_PER_SLEEP = 16,
     FUTILE_YIELDS = 64,
     HASTY_SLEEPS = 500,
     POLLS_PER_YIELD = 256,
@@ -113,10 +114,14 @@ static void yield_and_learn(struct waiter *waiter)
         return;
     const uint64_t before_ns = waiter->until_ns;
     waiter->until_ns = clock_ns();
-    if (waiter->until_ns - before_ns > SWITCH_NS)
-        engine->yield_first = QUICK_YIELDS;
-    else
+    if (waiter->until_ns - before_ns <= SWITCH_NS) {
         engine->yield_first -= engine->yield_first > 0;
+        return;
+    }
+    engine->yield_first = QUICK_YIELDS;
+    /* The kernel looks for an idle core when it wakes a thread, but not when one yields. */
+    if (++engine->switches % SWITCHES_PER_SLEEP == 0 && engine->shm->own->identity.cpu < 0)
+        engine->hasty_sleeps = 1;
 }
 
 static ADV_NOINLINE void linger(struct waiter *waiter, bool must_yield)
@@ -128,7 +133,7 @@ static ADV_NOINLINE void linger(struct waiter *waiter, bool must_yield)
     const uint64_t waited_ns = waiter->until_ns - waiter->since_ns;
     waiter->is_past_spinning = waited_ns >= SPIN_NS;
     if (waited_ns >= YIELD_NS || waiter->has_dozed ||
-        (waiter->engine->hasty_sleeps && waiter->yields > 0))
+        (waiter->engine->hasty_sleeps && (waiter->yields > 0 || !waiter->engine->crowded)))
         doze(waiter);
     else if (must_yield || waiter->is_past_spinning || waiter->engine->yield_first)
         yield_and_learn(waiter);
