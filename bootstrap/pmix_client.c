@@ -3,6 +3,7 @@
 #include "errors.h"
 #include "identity.h"
 #include "launcher.h"
+#include "thread.h"
 
 #include <dlfcn.h>
 #include <pthread.h>

@@ -56,6 +56,3 @@ enum { PACKET_OFFER = PACKET_KINDS };
 enum transfer_state shm_transfer(struct link *link, struct transfer *transfer);
 void shm_take_offer(struct shm_link *link, const struct packet *packet);
 void shm_finish_transfers(struct shm *shm);
-
-/* Tries to read a member's memory through the kernel. */
-bool shm_can_copy(const struct member *member);

@@ -27,7 +27,8 @@ struct copy {
 
 _Static_assert(sizeof(struct copy) <= SLOT_PAYLOAD, "an offer is one line");
 
-bool shm_can_copy(const struct member *member)
+/* Tries it, which also proves that the member's process id means the same here. */
+static bool kernel_can_copy(const struct member *member)
 {
     uint64_t cookie = 0;
     const struct iovec local = {&cookie, sizeof cookie};
@@ -51,7 +52,7 @@ static bool can_reach(struct shm_link *link, const struct remote_key *key)
     if (mapped(link, key))
         return true;
     if (unlikely(link->copy == COPY_UNTRIED))
-        link->copy = shm_can_copy(link->member) ? COPY_WORKS : COPY_DENIED;
+        link->copy = kernel_can_copy(link->member) ? COPY_WORKS : COPY_DENIED;
     return link->copy == COPY_WORKS;
 }
 

@@ -1,13 +1,13 @@
 #include "page_monitor.h"
 #include "budget.h"
 #include "errors.h"
+#include "thread.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/userfaultfd.h>
 #include <poll.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -245,19 +245,6 @@ static bool probe_works(const struct page_monitor *monitor)
     return works;
 }
 
-/* A signal handler on that thread could free memory, and would then wait for itself. */
-static bool start_reading(struct page_monitor *monitor)
-{
-    sigset_t all;
-    sigset_t before;
-
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    const bool started = pthread_create(&monitor->thread, NULL, read_events, monitor) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return started;
-}
-
 static void destroy(struct page_monitor *monitor)
 {
     const int descriptors[] = {monitor->events, monitor->news, monitor->stop};
@@ -284,7 +271,7 @@ struct page_monitor *page_monitor_open(void)
     };
     if (monitor->events >= 0 && monitor->news >= 0 && monitor->stop >= 0 &&
         ioctl(monitor->events, UFFDIO_API, &api) == 0 && probe_works(monitor) &&
-        start_reading(monitor))
+        thread_start(&monitor->thread, read_events, monitor))
         return monitor;
     destroy(monitor);
     return NULL;

@@ -1,14 +1,12 @@
 #include "loop.h"
 #include "clock.h"
 #include "errors.h"
+#include "thread.h"
 
 #include <errno.h>
 #include <poll.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
-#include <sys/stat.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
@@ -21,14 +19,6 @@ struct loop {
     pthread_mutex_t lock;
     pthread_t thread;
 };
-
-int process_thread_count(void)
-{
-    struct stat tasks;
-
-    /* The directory has a link for each thread, besides the usual two. */
-    return stat("/proc/self/task", &tasks) == 0 ? (int)tasks.st_nlink - 2 : 0;
-}
 
 void loop_lock(struct loop *loop)
 {
@@ -88,19 +78,6 @@ static void *serve(void *argument)
     return NULL;
 }
 
-static adv_result start_thread(struct loop *loop)
-{
-    sigset_t all;
-    sigset_t before;
-
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    const int failure = pthread_create(&loop->thread, NULL, serve, loop);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    errno = failure;
-    return failure ? error_system("start the service thread") : ADV_OK;
-}
-
 static void destroy(struct loop *loop)
 {
     if (loop->alarm.fd >= 0)
@@ -123,8 +100,8 @@ adv_result loop_open(struct loop **opened)
     adv_result result = loop->epoll < 0 || loop->alarm.fd < 0
                             ? error_system("open the service thread's descriptors")
                             : loop_add(loop, &loop->alarm, EPOLLIN);
-    if (result == ADV_OK)
-        result = start_thread(loop);
+    if (result == ADV_OK && !thread_start(&loop->thread, serve, loop))
+        result = error_system("start the service thread");
     if (result == ADV_OK)
         *opened = loop;
     else

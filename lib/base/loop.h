@@ -24,9 +24,6 @@ struct loop_timer {
     struct list node;
 };
 
-/* How many threads this process has; 0 without /proc. */
-int process_thread_count(void);
-
 adv_result loop_open(struct loop **loop);
 void loop_close(struct loop *loop);
 

@@ -3,6 +3,8 @@
 #include "run.h"
 #include "signature.h"
 
+#include <stdio.h>
+
 static ADV_COLD adv_result sizes_differ(size_t sent, size_t received)
 {
     return error_set(sent > received ? ADV_ERR_TRUNCATED : ADV_ERR_ARGUMENT,
@@ -191,7 +193,7 @@ static adv_request *make_request(const struct call *call, bool persistent)
     return &run->request;
 }
 
-adv_result collective_run(adv_group *group, const struct collective *collective)
+ADV_INLINE adv_result run_blocking(adv_group *group, const struct collective *collective)
 {
     struct call call;
     const adv_result result = open_call(group, collective, &call);
@@ -209,6 +211,38 @@ adv_result collective_run(adv_group *group, const struct collective *collective)
     }
     run_finish(make_request(&call, false));
     return ADV_OK;
+}
+
+static void describe_turn(const void *subject, char *text, size_t capacity)
+{
+    const adv_group *group = subject;
+    char name[SCOPE_NAME_MAX];
+
+    snprintf(text, capacity, "for another thread's collective in group %s",
+             scope_name(group->scope, name));
+}
+
+/* MPI forbids threads to call collectives on one group at once. Some programs do, with calls that
+ * are all alike, and taking turns gives them what they expect. */
+static ADV_NOINLINE adv_result run_in_turn(adv_group *group, const struct collective *collective)
+{
+    struct group_state *state = group->state ? group->state : open_state(group);
+    struct waiter waiter = waiter_begin(group->engine, describe_turn, group);
+
+    while (state->is_occupied)
+        waiter_step(&waiter);
+    waiter_end(&waiter);
+    state->is_occupied = true;
+    const adv_result result = run_blocking(group, collective);
+    state->is_occupied = false;
+    bell_ring(group->engine->bell);
+    return result;
+}
+
+adv_result collective_run(adv_group *group, const struct collective *collective)
+{
+    return unlikely(group->engine->threads) ? run_in_turn(group, collective)
+                                            : run_blocking(group, collective);
 }
 
 adv_result collective_request(adv_group *group, const struct collective *collective,

@@ -38,6 +38,7 @@ struct group_state {
     uint64_t recent[RECENT_CALLS]; /* The last ones' signatures, by number. */
     struct board *board;           /* Null if the group has no shared slots. */
     bool surveyed;                 /* The terms and topology are known. */
+    bool is_occupied;              /* A thread is inside a blocking collective. */
     struct terms terms;
     struct topology topology;
 

@@ -90,6 +90,3 @@ int engine_cpu(const struct engine *engine, int rank);
 
 /* Where this rank sits. The first call may read the machine's topology. */
 const struct place *engine_place(struct engine *engine);
-
-/* Does the kernel let this rank copy from another one on its host? Tries it. */
-bool engine_can_copy(const struct engine *engine);

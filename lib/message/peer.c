@@ -83,13 +83,6 @@ int engine_cpu(const struct engine *engine, int rank)
     return member ? member->identity.cpu : -1;
 }
 
-bool engine_can_copy(const struct engine *engine)
-{
-    const struct segment *segment = &engine->shm->segment;
-
-    return shm_can_copy(&segment->roster->members[(segment->me + 1) % engine->host_size]);
-}
-
 const struct place *engine_place(struct engine *engine)
 {
     /* Two ranks form the same levels wherever they sit. */

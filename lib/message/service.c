@@ -3,6 +3,7 @@
 #include "bootstrap.h"
 #include "clock.h"
 #include "protocol.h"
+#include "thread.h"
 
 #include <stdio.h>
 

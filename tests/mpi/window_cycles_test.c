@@ -5,6 +5,13 @@
 
 #include <stdio.h>
 
+/* AddressSanitizer would otherwise hold on to freed memory. */
+__attribute__((visibility("default"))) const char *__asan_default_options(void);
+const char *__asan_default_options(void)
+{
+    return "quarantine_size_mb=0:thread_local_quarantine_size_kb=0:detect_stack_use_after_return=0";
+}
+
 /* The slack is for the rings between the ranks, whose pages are touched as traffic goes round. */
 enum { BYTES = 8192, SLACK_PAGES = 256 };
 

@@ -36,6 +36,27 @@ static void *work(void *argument)
     return NULL;
 }
 
+static void *count_ranks(void *argument)
+{
+    adv_group *group = argument;
+
+    for (int i = 0; i < 20; i++) {
+        int count = 1;
+        CHECK_OK(adv_allreduce(group, adv_in_place(), adv_array(&count, 1, ADV_INT), ADV_SUM));
+        CHECK_EQUAL(count, adv_size(group));
+    }
+    return NULL;
+}
+
+static void threads_take_turns_on_one_group(adv_group *group)
+{
+    pthread_t thread;
+
+    CHECK(!pthread_create(&thread, NULL, count_ranks, group));
+    count_ranks(group);
+    CHECK(!pthread_join(thread, NULL));
+}
+
 int main(void)
 {
     const struct job job = job_join((adv_options){.threads = true});
@@ -53,6 +74,7 @@ int main(void)
     }
     for (int i = 0; i < THREADS - (job.rank == 0 ? 2 : 0); i++)
         CHECK(!pthread_join(workers[i].thread, NULL));
+    threads_take_turns_on_one_group(job.world);
     CHECK_OK(adv_finalize(job.context));
     return 0;
 }

@@ -33,7 +33,8 @@ await_checks
 
 at_once finishes 3 stall slow-rank
 at_once finishes 2 stall slow-thread
-at_once finishes 3 fate stop
+# The leak checker cannot cope with the forked child that resumes the rank.
+ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0 at_once finishes 3 fate stop
 at_once finishes 2 stall polling
 ADVERB_STALL_REPORT=1 at_once finishes 3 stall slow-rank 'rank 0: adv_recv for rank 2, tag 7, group world' 'rank 2: running'
 ADVERB_STALL_REPORT=1 at_once finishes 2 stall polling 'rank 1: adv_iprobe in a polling loop'

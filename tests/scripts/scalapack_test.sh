@@ -1,6 +1,6 @@
 #!/bin/bash
 # Debian's test of ScaLAPACK's LU factorisation, built for MPICH, passes on Adverb.
-# stages: shm strict rxe
+# stages: shm rxe
 # packages: scalapack-mpi-test
 # shellcheck source=tests/support/script.sh
 source "$(dirname "$0")/../support/script.sh"

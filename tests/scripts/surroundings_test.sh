@@ -1,6 +1,5 @@
 #!/bin/bash
 # Containers, limits and other allocators: a job works, or gives one clear error.
-# stages: shm strict
 # packages: libjemalloc2
 # shellcheck source=tests/support/script.sh
 source "$(dirname "$0")/../support/script.sh"
@@ -17,9 +16,6 @@ limited=(bash -c 'ulimit "$0" "$1" && exec "${@:2}"')
 expect_silence adverb-run -n 3 "$exchange"
 expect_silence adverb-run -n 2 "$build/tests/plugin_host" "$build/lib/libadverb.so"
 expect_silence env "LD_PRELOAD=${LD_PRELOAD-} libjemalloc.so.2" adverb-run -n 2 "$exchange"
-
-# The strict adapter itself needs cross-process copy, descriptors and one PID namespace.
-[[ ${ADVERB_TRANSPORT-} != verbs ]] || exit 0
 expect_silence adverb-run -n 2 "$exchange" deny-copy
 expect_silence adverb-run -n 40 "${limited[@]}" -n 32 "$exchange"
 for descriptors in 5 6 7 8 9 10 11 12; do

@@ -1,5 +1,5 @@
 #!/bin/bash
-# OSU's point-to-point benchmarks, as built for MVAPICH and with its RPATH, validate on Adverb.
+# OSU's benchmarks, as built for MVAPICH and with its RPATH, validate on Adverb.
 # TEST_CONDA names a directory of conda-forge environments, as "bench/compare --conda" does.
 # stages: shm rxe
 # optional: needs conda-forge's mvapich
@@ -20,6 +20,11 @@ validates() {
 }
 
 validates osu_latency
+validates ../collective/osu_allreduce
+# This one has no validation.
+expect_output "^$largest " env ADVERB_STATS=1 \
+    adverb-run -n 2 "$osu/../one-sided/osu_put_latency" "${options[@]:1}"
+expect_match "^adverb: rank 1: ${ADVERB_TRANSPORT:-shm}"
 validates osu_latency_mp
 validates osu_multi_lat
 validates persistent/osu_latency_persistent
