@@ -86,9 +86,3 @@ adv_result layout_listed(size_t count, field_reader *read, const void *list, boo
 /* The data of old, with the bounds given. */
 adv_result layout_resized(const adv_layout *old, ptrdiff_t lower, ptrdiff_t extent,
                           const adv_layout **result);
-
-/* A form without pointers, for another rank to rebuild. The caller frees it. */
-void *layout_serialize(const adv_layout *layout, size_t *bytes);
-
-/* Checks the form, which needs no alignment, and gives one reference. */
-adv_result layout_deserialize(const void *form, size_t bytes, const adv_layout **result);

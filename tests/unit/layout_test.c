@@ -279,29 +279,6 @@ static void check_runs(const struct sample *sample)
     }
 }
 
-static void check_rebuilt(const struct sample *sample)
-{
-    const adv_layout *original = sample->element.layout, *rebuilt;
-    size_t bytes;
-    char *form = layout_serialize(original, &bytes);
-    struct cursor cursor;
-
-    assert_int_equal(layout_deserialize(form, bytes - 1, &rebuilt), ADV_ERR_ARGUMENT);
-    assert_int_equal(layout_deserialize(form, bytes, &rebuilt), ADV_OK);
-    assert_int_equal(rebuilt->element, original->element);
-    assert_true(
-        cursor_open(&cursor, adv_array(sample->base,
-                                       sample->array.size / max_size(rebuilt->size, 1), rebuilt)));
-    check_packed(sample, &cursor);
-    layout_release(rebuilt);
-
-    /* A damaged form is refused, or gives some valid layout. */
-    form[random_below(&seed, bytes)] = (char)random_next(&seed);
-    if (layout_deserialize(form, bytes, &rebuilt) == ADV_OK)
-        layout_release(rebuilt);
-    free(form);
-}
-
 #define PROPERTY(name, check)      \
     static void name(void **state) \
     {                              \
@@ -314,7 +291,6 @@ PROPERTY(any_range_packs, check_pack)
 PROPERTY(unpacking_touches_only_the_range, check_unpack)
 PROPERTY(a_range_is_copied_between_layouts, check_copy)
 PROPERTY(runs_list_the_range, check_runs)
-PROPERTY(a_serialized_layout_is_rebuilt, check_rebuilt)
 
 static adv_field read_every_third(const void *list, size_t index)
 {
@@ -345,7 +321,7 @@ static adv_result double_up(const adv_layout **layout, ptrdiff_t stride)
     return result;
 }
 
-static void a_vast_layout_is_small_and_seekable(void **state)
+static void a_vast_layout_is_seekable(void **state)
 {
     const adv_layout *layout = layout_of(ADV_ELEMENT_BYTE);
     struct iovec last;
@@ -354,8 +330,6 @@ static void a_vast_layout_is_small_and_seekable(void **state)
     (void)state;
     for (int level = 0; level < 50; level++)
         assert_int_equal(double_up(&layout, layout->extent + 1), ADV_OK);
-    free(layout_serialize(layout, &bytes));
-    assert_true(bytes < 4 * (size_t)KIB);
 
     const struct cursor cursor = {NULL, layout->size, layout};
     assert_int_equal(layout->size, (size_t)1 << 50);
@@ -407,9 +381,8 @@ int main(void)
         cmocka_unit_test(unpacking_touches_only_the_range),
         cmocka_unit_test(a_range_is_copied_between_layouts),
         cmocka_unit_test(runs_list_the_range),
-        cmocka_unit_test(a_serialized_layout_is_rebuilt),
         cmocka_unit_test(a_regular_list_is_one_piece),
-        cmocka_unit_test(a_vast_layout_is_small_and_seekable),
+        cmocka_unit_test(a_vast_layout_is_seekable),
         cmocka_unit_test(overflow_is_refused),
         cmocka_unit_test(nesting_has_a_limit),
     };
