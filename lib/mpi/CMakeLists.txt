@@ -27,9 +27,7 @@ adverb_shim(mpi 0 mpi)       # MVAPICH
 adverb_shim(mpicxx 12 mpi)   # MPICH's mpicxx links these, whether or not they are used.
 adverb_shim(mpichcxx 12 mpi)
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/fortran/CMakeLists.txt)
-  add_subdirectory(fortran)
-endif()
+add_subdirectory(fortran)
 
 get_property(shims GLOBAL PROPERTY ADVERB_SHIMS)
 add_custom_target(shims DEPENDS ${shims})
