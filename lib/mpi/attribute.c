@@ -1,24 +1,10 @@
-/* Keys and attributes, for communicators, datatypes and windows, in C and Fortran. */
+/* Attributes of communicators, datatypes and windows, in C and Fortran. */
 #include "directory.h"
 #include "errhandler.h"
-#include "fortran_hooks.h"
+#include "key.h"
 
 #include <limits.h>
 #include <stdlib.h>
-
-struct key {
-    enum object_kind kind;
-    enum attribute_form form; /* Which functions it has. */
-    MPI_Copy_function *copy;
-    MPI_Delete_function *delete;
-    fortran_copy_fn *fortran_copy;
-    fortran_delete_fn *fortran_delete;
-    MPI_Aint extra_state;
-
-    int handle;
-    bool freed;
-    atomic_size_t references; /* The user's until it is freed, and one for each attribute. */
-};
 
 /* An integer in both widths, so that C or Fortran can be given the address of either. */
 struct value {
@@ -34,17 +20,6 @@ struct attribute {
     struct value value;
     bool deleting; /* Its delete function is running, and may call back. */
 };
-
-static struct handle_table keys = {.first = FIRST_KEYVAL};
-
-int MPIR_Dup_fn(int handle, int keyval, void *extra_state, void *value_in, void *value_out,
-                int *flag)
-{
-    (void)handle, (void)keyval, (void)extra_state;
-    *(void **)value_out = value_in;
-    *flag = 1;
-    return MPI_SUCCESS;
-}
 
 static struct value value_of(MPI_Aint wide)
 {
@@ -62,13 +37,6 @@ static void *seen_from_c(struct attribute *attribute)
     if (attribute->form == ATTRIBUTE_POINTER)
         return (void *)attribute->value.wide;
     return address_as(&attribute->value, attribute->form);
-}
-
-static bool is_predefined(enum object_kind kind, int keyval)
-{
-    if (kind == OBJECT_COMM)
-        return keyval >= MPI_TAG_UB && keyval <= MPI_APPNUM && keyval % 2;
-    return kind == OBJECT_WINDOW && keyval >= MPI_WIN_BASE && keyval <= MPI_WIN_MODEL && keyval % 2;
 }
 
 static void *predefined(struct object *object, int keyval)
@@ -93,75 +61,6 @@ static void *predefined(struct object *object, int keyval)
     default:
         return window_attribute(object, keyval);
     }
-}
-
-static int key_get(enum object_kind kind, int keyval, struct key **key)
-{
-    static const char names[][16] = {[OBJECT_COMM] = "communicators",
-                                     [OBJECT_DATATYPE] = "datatypes",
-                                     [OBJECT_WINDOW] = "windows"};
-
-    *key = handle_find(&keys, keyval);
-    if (*key && (*key)->kind == kind)
-        return MPI_SUCCESS;
-    if (*key)
-        error_format("the key was created for %s, not for %s", names[(*key)->kind], names[kind]);
-    else if (is_predefined(kind, keyval))
-        error_format("the key is predefined, so it can only be read");
-    else
-        explain_bad_handle("key", keyval, MPI_KEYVAL_INVALID);
-    return MPI_ERR_KEYVAL;
-}
-
-static struct key *key_retain(struct key *key)
-{
-    atomic_fetch_add_explicit(&key->references, 1, memory_order_relaxed);
-    return key;
-}
-
-static void key_release(struct key *key)
-{
-    if (atomic_fetch_sub_explicit(&key->references, 1, memory_order_acq_rel) == 1) {
-        handle_remove(&keys, key->handle);
-        free(key);
-    }
-}
-
-static int key_create(const struct key *model, int *keyval)
-{
-    const int error = UNTIL_ERROR(check_running(), check_pointer(keyval, "keyval"));
-
-    if (error)
-        return error;
-    struct key *key = must_alloc(sizeof *key);
-    *key = *model;
-    atomic_init(&key->references, 1);
-    *keyval = key->handle = handle_add(&keys, key);
-    return MPI_SUCCESS;
-}
-
-static int create_key(enum object_kind kind, MPI_Copy_function *copy, MPI_Delete_function *delete,
-                      int *keyval, void *extra_state)
-{
-    const struct key key = {
-        .kind = kind, .copy = copy, .delete = delete, .extra_state = (MPI_Aint)extra_state};
-
-    return key_create(&key, keyval);
-}
-
-static int free_key(enum object_kind kind, int *keyval)
-{
-    struct key *key;
-    const int error = UNTIL_ERROR(check_pointer(keyval, "keyval"), key_get(kind, *keyval, &key));
-
-    if (error)
-        return error;
-    *keyval = MPI_KEYVAL_INVALID;
-    if (!key->freed) {
-        key->freed = true;
-        key_release(key);
-    }
-    return MPI_SUCCESS;
 }
 
 /* The link that points to the key's attribute, or to null at the end of the list. */
@@ -306,11 +205,6 @@ void attributes_discard(struct object *object)
     discard_list(&object->attributes);
 }
 
-void attributes_close(void)
-{
-    handle_clear(&keys, free);
-}
-
 static int set(enum object_kind kind, int handle, int keyval, enum attribute_form form,
                MPI_Aint value)
 {
@@ -341,7 +235,7 @@ static int get(enum object_kind kind, int handle, int keyval, void **pointer, MP
     int error = UNTIL_ERROR(object_get(kind, handle, &object),
                             check_pointer(pointer, "attribute_val"), check_pointer(flag, "flag"));
 
-    if (!error && is_predefined(kind, keyval)) {
+    if (!error && key_is_predefined(kind, keyval)) {
         *pointer = predefined(object, keyval);
         if (keyval == MPI_WIN_BASE)
             *integer = (MPI_Aint)*pointer;
@@ -397,19 +291,6 @@ static int delete_attribute(const char *call, enum object_kind kind, int handle,
                                 delete_one(object, key, &found)));
 }
 
-int MPIX_Adverb_keyval_create(const char *call, enum object_kind kind, enum attribute_form form,
-                              fortran_copy_fn *copy, fortran_delete_fn *delete,
-                              MPI_Aint extra_state, int *keyval)
-{
-    const struct key key = {.kind = kind,
-                            .form = form,
-                            .fortran_copy = copy,
-                            .fortran_delete = delete,
-                            .extra_state = extra_state};
-
-    return self_return(call, key_create(&key, keyval));
-}
-
 int MPIX_Adverb_attr_set(const char *call, enum object_kind kind, int handle, int keyval,
                          enum attribute_form form, MPI_Aint value)
 {
@@ -421,20 +302,9 @@ int MPIX_Adverb_attr_get(const char *call, enum object_kind kind, int handle, in
 {
     void *unused;
 
-    if (keyval > 0 && is_predefined(kind, keyval - 1))
+    if (keyval > 0 && key_is_predefined(kind, keyval - 1))
         keyval--;
     return raise_on(kind, handle, call, get(kind, handle, keyval, &unused, value, flag));
-}
-
-ENTRY(MPI_Comm_create_keyval, MPI_Copy_function *copy_fn, MPI_Delete_function *delete_fn,
-      int *keyval, void *extra_state)
-{
-    return self_return(CALL, create_key(OBJECT_COMM, copy_fn, delete_fn, keyval, extra_state));
-}
-
-ENTRY(MPI_Comm_free_keyval, int *keyval)
-{
-    return self_return(CALL, free_key(OBJECT_COMM, keyval));
 }
 
 ENTRY(MPI_Comm_set_attr, MPI_Comm comm, int keyval, void *attribute_val)
@@ -452,17 +322,6 @@ ENTRY(MPI_Comm_delete_attr, MPI_Comm comm, int keyval)
     return delete_attribute(CALL, OBJECT_COMM, comm, keyval);
 }
 
-ENTRY(MPI_Type_create_keyval, MPI_Copy_function *copy_fn, MPI_Delete_function *delete_fn,
-      int *keyval, void *extra_state)
-{
-    return self_return(CALL, create_key(OBJECT_DATATYPE, copy_fn, delete_fn, keyval, extra_state));
-}
-
-ENTRY(MPI_Type_free_keyval, int *keyval)
-{
-    return self_return(CALL, free_key(OBJECT_DATATYPE, keyval));
-}
-
 ENTRY(MPI_Type_set_attr, MPI_Datatype datatype, int keyval, void *attribute_val)
 {
     return set_pointer(CALL, OBJECT_DATATYPE, datatype, keyval, attribute_val);
@@ -478,17 +337,6 @@ ENTRY(MPI_Type_delete_attr, MPI_Datatype datatype, int keyval)
     return delete_attribute(CALL, OBJECT_DATATYPE, datatype, keyval);
 }
 
-ENTRY(MPI_Win_create_keyval, MPI_Copy_function *copy_fn, MPI_Delete_function *delete_fn,
-      int *keyval, void *extra_state)
-{
-    return self_return(CALL, create_key(OBJECT_WINDOW, copy_fn, delete_fn, keyval, extra_state));
-}
-
-ENTRY(MPI_Win_free_keyval, int *keyval)
-{
-    return self_return(CALL, free_key(OBJECT_WINDOW, keyval));
-}
-
 ENTRY(MPI_Win_set_attr, MPI_Win win, int keyval, void *attribute_val)
 {
     return set_pointer(CALL, OBJECT_WINDOW, win, keyval, attribute_val);
@@ -502,17 +350,6 @@ ENTRY(MPI_Win_get_attr, MPI_Win win, int keyval, void *attribute_val, int *flag)
 ENTRY(MPI_Win_delete_attr, MPI_Win win, int keyval)
 {
     return delete_attribute(CALL, OBJECT_WINDOW, win, keyval);
-}
-
-ENTRY(MPI_Keyval_create, MPI_Copy_function *copy_fn, MPI_Delete_function *delete_fn, int *keyval,
-      void *extra_state)
-{
-    return self_return(CALL, create_key(OBJECT_COMM, copy_fn, delete_fn, keyval, extra_state));
-}
-
-ENTRY(MPI_Keyval_free, int *keyval)
-{
-    return self_return(CALL, free_key(OBJECT_COMM, keyval));
 }
 
 ENTRY(MPI_Attr_put, MPI_Comm comm, int keyval, void *attribute_val)

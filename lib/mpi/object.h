@@ -36,7 +36,7 @@ ADV_COLD int object_raise(const struct object *object, const char *call, int err
 
 /*
  * The entry points for names, keys, attributes and error handlers of all three kinds are written
- * once, in object.c, attribute.c and errhandler.c. They reach the objects through these.
+ * once, in object.c, key.c, attribute.c and errhandler.c. They reach the objects through these.
  */
 
 /* The object of any valid datatype, predefined ones too, with its name; MPI_ERR_TYPE otherwise. */
@@ -52,7 +52,7 @@ int object_get(enum object_kind kind, int handle, struct object **object);
 void object_set_name(struct object *object, const char *name);
 
 /* Frees the keys that the program has left. */
-void attributes_close(void);
+void keys_close(void);
 
 /* MPI_Finalize calls these while the engine still runs, to free what the program has left. */
 void windows_finalize(void);

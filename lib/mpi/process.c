@@ -110,7 +110,7 @@ static int finish(const char *call)
     pendings_close();
     comms_close();
     members_close();
-    attributes_close();
+    keys_close();
     atomic_store_explicit(&one_at_a_time, false, memory_order_relaxed);
     return MPI_SUCCESS;
 }
