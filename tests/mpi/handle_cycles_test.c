@@ -3,7 +3,6 @@
 // stages: shm asan
 #include "mpi_world.h"
 
-#include <dirent.h>
 #include <malloc.h>
 
 enum { WARM_UP = 300, SLACK_BYTES = 64 << 10 };
@@ -90,18 +89,6 @@ static size_t heap_bytes(void)
     const struct mallinfo2 heap = mallinfo2();
 
     return heap.uordblks + heap.hblkhd;
-}
-
-static int descriptor_count(void)
-{
-    DIR *directory = opendir("/proc/self/fd");
-    int count = 0;
-
-    CHECK(directory);
-    while (readdir(directory))
-        count++;
-    closedir(directory);
-    return count;
 }
 
 static void stays_flat(void (*cycle)(void))

@@ -3,7 +3,6 @@
 // stages: shm strict
 #include "job.h"
 
-#include <dirent.h>
 #include <malloc.h>
 #include <sched.h>
 #include <signal.h>
@@ -41,18 +40,6 @@ static struct surroundings look_around(void)
         seen.blocked[number] = sigismember(&blocked, number);
     }
     return seen;
-}
-
-static int count_entries(const char *path)
-{
-    DIR *directory = opendir(path);
-    int count = 0;
-
-    CHECK(directory);
-    while (readdir(directory))
-        count++;
-    closedir(directory);
-    return count;
 }
 
 static void a_long_wait_uses_under_two_percent_of_a_core(void)
@@ -118,16 +105,16 @@ static void cycles_leave_memory_and_descriptors_flat(void)
 {
     cycle(3000);
     const size_t heap = mallinfo2().uordblks;
-    const int descriptors = count_entries("/proc/self/fd");
+    const int descriptors = descriptor_count();
     cycle(test_effort(10000, 100000, 1000000));
     CHECK(mallinfo2().uordblks <= heap + 16384);
-    CHECK(count_entries("/proc/self/fd") <= descriptors);
+    CHECK(descriptor_count() <= descriptors);
 }
 
 int main(void)
 {
     const struct surroundings before = look_around();
-    const int descriptors = count_entries("/proc/self/fd");
+    const int descriptors = descriptor_count();
 
     job = job_join((adv_options){0});
     const struct surroundings during = look_around();
@@ -138,6 +125,6 @@ int main(void)
     CHECK_OK(adv_finalize(job.context));
     const struct surroundings after = look_around();
     check_same(&before, &after);
-    CHECK(count_entries("/proc/self/fd") <= descriptors);
+    CHECK(descriptor_count() <= descriptors);
     return 0;
 }

@@ -1,5 +1,6 @@
 #include "check.h"
 
+#include <dirent.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -81,4 +82,16 @@ bool pattern_matches(const void *memory, size_t bytes, uint64_t seed)
     }
     const uint64_t last = random_next(&state);
     return !bytes || memcmp(from, &last, bytes) == 0;
+}
+
+int descriptor_count(void)
+{
+    DIR *directory = opendir("/proc/self/fd");
+    int count = 0;
+
+    CHECK(directory);
+    while (readdir(directory))
+        count++;
+    closedir(directory);
+    return count;
 }

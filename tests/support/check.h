@@ -26,3 +26,6 @@ size_t random_below(uint64_t *state, size_t limit);
 /* Every byte depends on the seed and its position. */
 void pattern_fill(void *memory, size_t bytes, uint64_t seed);
 bool pattern_matches(const void *memory, size_t bytes, uint64_t seed);
+
+/* Open file descriptors, plus a constant: compare two counts to find a leak. */
+int descriptor_count(void);
