@@ -158,7 +158,7 @@ static adv_result apply_entry(struct settings *settings, const char *entry)
     const struct setting *nearest = setting_table;
 
     memcpy(name, entry, min_size(length, sizeof name - 1));
-    for (const struct setting *row = setting_table; row->name; row++)
+    for (const struct setting *row = nearest + 1; row->name; row++)
         if (edit_distance(name, row->name) < edit_distance(name, nearest->name))
             nearest = row;
     if (strcasecmp(name, nearest->name) != 0)

@@ -13,7 +13,8 @@ void copy_blocks(struct row to, struct row from, size_t count, size_t bytes);
 
 /* Between packed blocks of 4, 8 or 16 bytes and their places, which count from base. */
 void gather_blocks(char *to, const char *base, const uint32_t *places, size_t count, size_t bytes);
-void scatter_blocks(char *base, const uint32_t *places, const char *from, size_t count, size_t bytes);
+void scatter_blocks(char *base, const uint32_t *places, const char *from, size_t count,
+                    size_t bytes);
 
 /* A run of between `part` and twice as many bytes, as two moves that may overlap. */
 ADV_INLINE void copy_ends(char *to, const char *from, size_t bytes, size_t part)

@@ -183,8 +183,8 @@ ADV_INLINE int put(struct buffer source, struct destination place, MPI_Win handl
                window_try_put(window, place.rank, place.displacement, source.address,
                               bytes_of(place))))
         return finished(request);
-    return access_any(&(struct arguments){ACCESS_PUT, source, source, place, .op = MPI_REPLACE}, handle,
-                      request, name);
+    return access_any(&(struct arguments){ACCESS_PUT, source, source, place, .op = MPI_REPLACE},
+                      handle, request, name);
 }
 
 ADV_INLINE int get(struct buffer result, struct destination place, MPI_Win handle,
@@ -196,8 +196,8 @@ ADV_INLINE int get(struct buffer result, struct destination place, MPI_Win handl
                window_try_get(window, place.rank, place.displacement, address_at(result.address, 0),
                               bytes_of(place))))
         return finished(request);
-    return access_any(&(struct arguments){ACCESS_GET, result, result, place, .op = MPI_NO_OP}, handle,
-                      request, name);
+    return access_any(&(struct arguments){ACCESS_GET, result, result, place, .op = MPI_NO_OP},
+                      handle, request, name);
 }
 
 ADV_INLINE int update(enum access_kind kind, struct buffer source, struct buffer result,

@@ -280,7 +280,9 @@ static size_t cut(const struct errand *errand, size_t offset, size_t bytes, size
     if (bytes > limit)
         bytes = limit - limit % unit;
     if (!access->place.layout) {
-        *stripes = (struct stripe){.address = (uintptr_t)access->place.base + offset, .length = (uint16_t)bytes, .count = 1};
+        *stripes = (struct stripe){.address = (uintptr_t)access->place.base + offset,
+                                   .length = (uint16_t)bytes,
+                                   .count = 1};
         command->stripe_count = 1;
         command->bytes = (uint32_t)bytes;
         return 1;
@@ -310,7 +312,7 @@ static void write_operand(const struct access *access, size_t offset, const stru
 }
 
 static void note_fetch(struct batch *batch, const struct errand *errand, size_t offset,
-                           size_t bytes)
+                       size_t bytes)
 {
     batch->fetches[batch->fetch_count++] =
         (struct fetch){errand->access->result, offset, bytes, errand->request};

@@ -101,7 +101,8 @@ static void accumulates_lose_nothing(const struct exposed *window)
     CHECK_MPI(MPI_Barrier(window->comm));
 
     const int total = rounds * window->size;
-    CHECK_MPI(MPI_Get(&mine, sizeof mine, MPI_BYTE, 0, window->starts[0], sizeof mine, MPI_BYTE, win));
+    CHECK_MPI(
+        MPI_Get(&mine, sizeof mine, MPI_BYTE, 0, window->starts[0], sizeof mine, MPI_BYTE, win));
     CHECK_MPI(MPI_Win_flush(0, win));
     CHECK_EQUAL(mine.maximum, total - 1);
     CHECK(mine.real == 0.5 * total);
@@ -121,8 +122,8 @@ static void accumulates_keep_their_order(const struct exposed *window)
 
     accumulate(window, &values[0], 1, MPI_INT64_T, target, at, MPI_REPLACE);
     accumulate(window, &values[1], 1, MPI_INT64_T, target, at, MPI_PROD);
-    CHECK_MPI(MPI_Fetch_and_op(&values[2], &seen[0], MPI_INT64_T, target, at, MPI_REPLACE,
-                               window->win));
+    CHECK_MPI(
+        MPI_Fetch_and_op(&values[2], &seen[0], MPI_INT64_T, target, at, MPI_REPLACE, window->win));
     CHECK_MPI(MPI_Fetch_and_op(NULL, &seen[1], MPI_INT64_T, target, at, MPI_NO_OP, window->win));
     CHECK_MPI(MPI_Win_flush(target, window->win));
     CHECK(seen[0] == 15 && seen[1] == 100);

@@ -200,7 +200,8 @@ static void one_access_may_span_attachments(void)
     CHECK_MPI(MPI_Type_create_hindexed_block(COUNT, 1, addresses, MPI_INT, &scattered));
     CHECK_MPI(MPI_Type_commit(&scattered));
     CHECK_MPI(MPI_Win_fence(0, window.win));
-    CHECK_MPI(MPI_Accumulate(values, COUNT, MPI_INT, world.next, 0, 1, scattered, MPI_SUM, window.win));
+    CHECK_MPI(
+        MPI_Accumulate(values, COUNT, MPI_INT, world.next, 0, 1, scattered, MPI_SUM, window.win));
     CHECK_MPI(MPI_Accumulate(&values[3], 1, MPI_INT, world.next, addresses[2], 1, MPI_INT, MPI_PROD,
                              window.win));
     CHECK_MPI(MPI_Win_fence(0, window.win));

@@ -62,7 +62,7 @@ static void queued_sends_leave_while_the_sender_computes(void)
     static int values[COUNT];
     pid_t sender = getpid();
     sigset_t wanted;
-    int number;
+    int number = -1;
 
     sigemptyset(&wanted);
     sigaddset(&wanted, SIGUSR1);

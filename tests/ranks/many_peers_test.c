@@ -20,7 +20,7 @@ int main(void)
         }
         for (int step = 1; step < job.size; step++) {
             adv_status status;
-            size_t value;
+            size_t value = 0;
             CHECK_OK(adv_recv(job.world, adv_bytes(&value, sizeof value), ADV_ANY_SOURCE,
                               (int)round, &status));
             CHECK_EQUAL(value, round * 1000 + (size_t)status.source);

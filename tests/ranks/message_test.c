@@ -115,7 +115,7 @@ static void what_is_cancelled_takes_no_part(size_t bytes)
 static void cancelling_too_late_loses_nothing(size_t bytes)
 {
     const adv_data data = adv_bytes(buffer, bytes);
-    adv_request *request;
+    adv_request *request = NULL;
     adv_status status;
 
     pattern_fill(buffer, bytes, 7 + (uint64_t)job.rank);

@@ -8,9 +8,9 @@
 enum { MESSAGES = 40, TAGS = 3, GUARD = 16, GUARD_SEED = 99 };
 
 struct plan {
-    int source, target, tag;
     size_t bytes;
     uint64_t seed;
+    int source, target, tag;
     bool is_taken;
 };
 

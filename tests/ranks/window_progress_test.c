@@ -107,7 +107,8 @@ static void count_up(adv_window *counter, int64_t expected)
     const int64_t one = 1;
     int64_t old;
 
-    CHECK_OK(adv_fetch_accumulate(counter, adv_array(&one, 1, ADV_INT64), &old, adv_at(1, 0), ADV_SUM));
+    CHECK_OK(
+        adv_fetch_accumulate(counter, adv_array(&one, 1, ADV_INT64), &old, adv_at(1, 0), ADV_SUM));
     CHECK_OK(adv_window_flush(counter, 1));
     CHECK_EQUAL(old, expected);
 }

@@ -16,10 +16,10 @@ if [[ ${2-} != inside ]]; then
 fi
 
 TEST_TIMEOUT=120
-srun=(srun --mpi=pmi2 -N2 -n4)
+srun=(srun --mpi=pmi2 -N2 -n4 --ntasks-per-node=2)
 expect_output 'rank 0: shm.eager.messages' env ADVERB_STATS=1 "${srun[@]}" "$build/tests/exchange"
 expect_match 'rank 1: verbs.eager.messages'
-expect_match 'rank [12]: verbs.wr.(read|write).bytes [0-9]{7}'
+expect_match 'rank 2: verbs.wr.read.bytes [0-9]{7}'
 expect_output '' sbatch --quiet --wait -o "$scratch/batch.out" "$root/docs/examples/job.sbatch" "$build/tests/fate"
 expect_ranks 4 cat "$scratch/batch.out"
 expect_ending '1|137' 'rank 3 on node1 was killed' env TEST_VICTIM=3 "${srun[@]}" "$build/tests/fate" kill

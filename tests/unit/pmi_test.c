@@ -111,7 +111,7 @@ static size_t count_requests(int size, size_t *heap_bytes)
     int report[2];
     char byte;
 
-    assert_true(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0 && pipe(report) == 0);
+    CHECK(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0 && pipe(report) == 0);
     const pid_t rank = fork();
     if (rank == 0)
         be_rank_zero(ends[1], size, report[1]);

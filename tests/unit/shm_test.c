@@ -110,9 +110,10 @@ static void positions_wrap(void **state)
 
     for (int rank = 0; rank < 2; rank++) {
         struct shm_link *link = shm_link_of(link_from(rank));
-        link->written = link->write_limit = link->read = link->out->slots_read = position;
-        link->data_written = link->data_limit = link->data_read = link->out->data_read =
-            data_position;
+        link->written = link->write_limit = link->read = position;
+        link->out->slots_read = position;
+        link->data_written = link->data_limit = link->data_read = data_position;
+        link->out->data_read = data_position;
     }
     packets_keep_their_order(state);
     assert_true(shm_link_of(link_from(0))->written < position);
