@@ -35,6 +35,8 @@ const struct setting setting_table[] = {
     {0},
 };
 
+static const struct setting *const table_end = setting_table + count_of(setting_table) - 1;
+
 size_t edit_distance(const char *a, const char *b)
 {
     enum { COMPARED_MAX = 64 };
@@ -158,7 +160,7 @@ static adv_result apply_entry(struct settings *settings, const char *entry)
     const struct setting *nearest = setting_table;
 
     memcpy(name, entry, min_size(length, sizeof name - 1));
-    for (const struct setting *row = nearest + 1; row->name; row++)
+    for (const struct setting *row = setting_table; row < table_end; row++)
         if (edit_distance(name, row->name) < edit_distance(name, nearest->name))
             nearest = row;
     if (strcasecmp(name, nearest->name) != 0)
@@ -184,7 +186,7 @@ adv_result settings_read(struct settings *settings, char *const *environment)
     const size_t length = sizeof prefix - 1;
     adv_result result = ADV_OK;
 
-    for (const struct setting *row = setting_table; row->name; row++)
+    for (const struct setting *row = setting_table; row < table_end; row++)
         apply(settings, row, "");
     for (; environment && *environment && result == ADV_OK; environment++)
         if (strncasecmp(*environment, prefix, length) == 0 &&
