@@ -25,6 +25,7 @@ struct prefix {
 enum announce_flags {
     ANNOUNCE_KEY = 1,
     ANNOUNCE_BY_WRITE = 2,
+    ANNOUNCE_STRATEGY = 4, /* Times the strategy that the sender would pick as a receiver. */
     ANNOUNCE_FLAG_BITS = 8,
 };
 
@@ -128,7 +129,8 @@ void rendezvous_on_data(const struct packet *packet);
 void rendezvous_finish(struct message *message);
 
 /* strategy.c */
-enum strategy strategy_choose(struct message *message);
+enum strategy strategy_next(const struct peer *peer, size_t bytes);
+enum strategy strategy_choose(struct message *message, enum strategy senders);
 void strategy_learn(const struct message *message);
 
 /* service.c */

@@ -42,7 +42,8 @@ bool rendezvous_announce(struct message *message, bool is_short)
                                 .signature = message->signature};
 
     if (!is_short && pin(message, message->data.bytes, PIN_READ)) {
-        announce.bytes_and_flags |= ANNOUNCE_KEY;
+        announce.bytes_and_flags |=
+            ANNOUNCE_KEY | ANNOUNCE_STRATEGY * strategy_next(peer, message->data.bytes);
         announce.key = message->pin.key;
         if (message->flags & SEND_BY_WRITE && peer->route == TRANSPORT_VERBS)
             announce.bytes_and_flags |= ANNOUNCE_BY_WRITE;
@@ -108,7 +109,7 @@ static enum strategy choose(struct message *message, const struct notice *notice
     if (peer->route == TRANSPORT_VERBS || shm_key_is_shared(&notice->key) ||
         peer->link->rank == peer->engine->rank)
         return STRATEGY_DIRECT;
-    return strategy_choose(message);
+    return strategy_choose(message, notice->flags / ANNOUNCE_STRATEGY);
 }
 
 void rendezvous_accept(struct message *message, const struct notice *notice)

@@ -30,11 +30,11 @@ struct strategies {
     struct contest contests[CLASSES];
 };
 
-static struct contest *contest_of(const struct message *message)
+static struct contest *contest_of(const struct peer *peer, size_t bytes)
 {
-    const unsigned log2 = floor_log2(max_size(message->bytes, (size_t)1 << SHORTEST_LOG2));
+    const unsigned log2 = floor_log2(max_size(bytes, (size_t)1 << SHORTEST_LOG2));
 
-    return &message->peer->strategies->contests[min_size(log2 - SHORTEST_LOG2, CLASSES - 1)];
+    return &peer->strategies->contests[min_size(log2 - SHORTEST_LOG2, CLASSES - 1)];
 }
 
 static bool is_resting(const struct contest *contest)
@@ -42,7 +42,12 @@ static bool is_resting(const struct contest *contest)
     return contest->rested < max_size(contest->rest, REST_FIRST);
 }
 
-enum strategy strategy_choose(struct message *message)
+enum strategy strategy_next(const struct peer *peer, size_t bytes)
+{
+    return peer->strategies ? contest_of(peer, bytes)->timed : STRATEGY_STREAM;
+}
+
+enum strategy strategy_choose(struct message *message, enum strategy senders)
 {
     struct peer *peer = message->peer;
 
@@ -50,10 +55,13 @@ enum strategy strategy_choose(struct message *message)
     if (peer->engine->crowded ||
         !atomic_load_explicit(&shm_link_of(peer->link)->member->is_waiting, memory_order_relaxed))
         return STRATEGY_DIRECT;
+    /* In an exchange, a rank that copied directly and streamed too would do nearly all the work. */
+    if (peer->announced && peer->link->rank < peer->engine->rank)
+        return senders;
     if (unlikely(!peer->strategies))
         peer->strategies = must_calloc(1, sizeof *peer->strategies);
 
-    struct contest *contest = contest_of(message);
+    struct contest *contest = contest_of(message->peer, message->bytes);
     if (is_resting(contest)) {
         contest->rested++;
         return contest->winner;
@@ -81,7 +89,7 @@ void strategy_learn(const struct message *message)
 {
     static const double clear_defeat = 1.25;
     struct strategies *strategies = message->peer->strategies;
-    struct contest *contest = contest_of(message);
+    struct contest *contest = contest_of(message->peer, message->bytes);
     const uint64_t now = clock_ns();
 
     /* Time spent behind earlier messages is theirs. */
