@@ -61,8 +61,8 @@ mkfifo /run/tc
 exec 3>/run/tc
 retries=$(counter rxe1 completer_retry_err)
 expect_output 'all bytes arrived' "${traffic[@]}" 100000 1 \
-    'echo qdisc add dev eth1 root netem loss 100% >/run/tc; busybox sleep 0.5
-    (busybox sleep 2.5; echo qdisc del dev eth1 root >/run/tc) &'
+    "echo qdisc add dev eth1 root netem loss 100% >/run/tc
+    (busybox sleep $(effort 1.5 1.5 3); echo qdisc del dev eth1 root >/run/tc) & busybox sleep 0.5"
 (($(counter rxe1 completer_retry_err) > retries)) || fail "the outage cost no retry"
 exec 3>&-
 

@@ -9,7 +9,12 @@ if [[ ! ${NODE-} ]]; then
     need qemu-system-x86_64
     cd "$root"
     # The rxe stage has the first three programs covered on the default kernel.
-    for kernel in linux-image-6.12-amd64 $(effort '' '' linux-image-amd64); do
+    newer=linux-image-6.12-amd64
+    if ! apt-cache show $newer &>/dev/null; then
+        echo "$newer needs Debian's security archive; using the default kernel"
+        newer=linux-image-amd64
+    fi
+    for kernel in $newer $(effort '' '' linux-image-amd64); do
         tests/tools/rxe-guest --kernel "$kernel" --timeout 3000 -- \
             env TEST_EFFORT="${TEST_EFFORT-}" bash tests/scripts/verbs_memory_test.sh "$build"
     done
