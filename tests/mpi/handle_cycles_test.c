@@ -100,7 +100,7 @@ static void stays_flat(void (*cycle)(void))
     for (size_t i = test_effort(500, 10000, 1000000); i > 0; i--)
         cycle();
     CHECK(heap_bytes() <= bytes + SLACK_BYTES);
-    CHECK(descriptor_count() <= descriptors); /* The tree closes its listening sockets late. */
+    CHECK(descriptor_count() <= descriptors);
 }
 
 int main(void)

@@ -25,16 +25,6 @@ static long resident_pages(void)
     return strtol(line + strcspn(line, " "), NULL, 10);
 }
 
-static int lowest_free_descriptor(void)
-{
-    FILE *file = fopen("/dev/null", "r");
-
-    CHECK(file);
-    const int descriptor = fileno(file);
-    fclose(file);
-    return descriptor;
-}
-
 static void cycle(size_t round)
 {
     struct exposed window = expose((enum flavour)(round % FLAVOURS), BYTES);
@@ -65,11 +55,11 @@ int main(void)
         cycle(round);
 
     const long pages = resident_pages();
-    const int descriptor = lowest_free_descriptor();
+    const int descriptors = descriptor_count();
     for (size_t round = 0; round < rounds; round++)
         cycle(round);
     CHECK(resident_pages() <= pages + SLACK_PAGES);
-    CHECK_EQUAL(lowest_free_descriptor(), descriptor);
+    CHECK(descriptor_count() <= descriptors);
     CHECK_MPI(MPI_Finalize());
     return 0;
 }

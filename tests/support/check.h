@@ -27,5 +27,6 @@ size_t random_below(uint64_t *state, size_t limit);
 void pattern_fill(void *memory, size_t bytes, uint64_t seed);
 bool pattern_matches(const void *memory, size_t bytes, uint64_t seed);
 
-/* Open file descriptors, plus a constant: compare two counts to find a leak. */
+/* Open file descriptors, plus a constant: compare two counts to find a leak. The count may fall,
+ * since the service thread closes its listening sockets some time after init. */
 int descriptor_count(void);

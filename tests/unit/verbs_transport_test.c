@@ -219,7 +219,19 @@ static void packets_keep_their_order_by_every_way(void **state)
     settle();
     assert_true(verbs_at(0)->counters.requests[PURPOSE_WRITE_IMMEDIATE] > 0);
     assert_true(verbs_at(0)->counters.ring_overflows > 0);
-    assert_true(connection_of(link_of(0, 1))->run_frames > 0);
+}
+
+/* Whether the ring has room for a run depends on how far the reader is, so it may take a few. */
+static void short_packets_in_a_row_form_a_run(void **state)
+{
+    (void)state;
+    link_of(0, 1)->transport->ops->favour(link_of(0, 1));
+    for (int burst = 0; !connection_of(link_of(0, 1))->run_frames; burst++) {
+        assert_true(burst < 100);
+        for (int i = 0; i < 40; i++)
+            send_packet(0, 1, 8);
+        settle();
+    }
 }
 
 static void ends_with_different_limits_agree_on_the_smaller(void **state)
@@ -417,6 +429,7 @@ int main(void)
     };
     const struct CMUnitTest traffic[] = {
         CASE(packets_keep_their_order_by_every_way),
+        CASE(short_packets_in_a_row_form_a_run),
         CASE(ends_with_different_limits_agree_on_the_smaller),
         CASE(sequence_numbers_wrap),
         CASE(an_idle_ring_goes_to_a_busy_peer),
