@@ -66,3 +66,19 @@ END
 autoconf
 expect_output 'for mpi.h... yes' ./configure CC=mpicc
 expect_match 'for MPI_Init... yes'
+
+# A receive into a variable that has no value yet draws no warning.
+cat >receive.c <<'END'
+#include <adverb.h>
+int receive(adv_group *group, const int *question);
+int receive(adv_group *group, const int *question)
+{
+    int answer;
+    adv_send(group, adv_array(question, 1, ADV_INT32), 0, 0);
+    adv_recv(group, adv_bytes(&answer, sizeof answer), 0, 0, NULL);
+    return answer;
+}
+END
+for language in c c++; do
+    cc -x $language -Wall -Wextra -Wcast-qual -Werror -I"$root/lib/include" -c receive.c
+done

@@ -42,18 +42,24 @@ typedef struct adv_data {
     const adv_layout *layout;
 } adv_data;
 
-/** count elements of layout at base. A call that only reads the buffer never writes to it. */
-static inline adv_data adv_array(const void *base, size_t count, const adv_layout *layout)
+static inline adv_data adv_data_of(void *base, size_t count, const adv_layout *layout)
 {
-    const adv_data data = {(void *)(uintptr_t)base, count, layout};
+    const adv_data data = {base, count, layout};
     return data;
 }
 
+/* A parameter of type const void * would make compilers warn that a receive reads its buffer. */
+#ifdef __cplusplus
+#define ADV_BASE_OF(pointer) const_cast<void *>(static_cast<const void *>(pointer))
+#else
+#define ADV_BASE_OF(pointer) ((void *)(uintptr_t)(const void *){pointer})
+#endif
+
+/** count elements of layout at base, which may point to const if the call only reads it. */
+#define adv_array(base, count, layout) adv_data_of(ADV_BASE_OF(base), count, layout)
+
 /** The plain bytes [base, base + length). */
-static inline adv_data adv_bytes(const void *base, size_t length)
-{
-    return adv_array(base, length, NULL);
-}
+#define adv_bytes(base, length) adv_array(base, length, NULL)
 
 /** What a receive or probe found. */
 typedef struct adv_status {
