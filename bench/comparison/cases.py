@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 import re
 
 K, M = 1 << 10, 1 << 20
+EXCHANGES = ("sendrecv", "allreduce", "allgather", "alltoall")
 FOOTPRINT_UNITS = {"startup": "ms", "memory": "MB", "instructions": "instructions"}
 
 
@@ -41,18 +42,19 @@ class Case:
     def limits(self) -> list[str]:
         """Arguments of probes/limits.c; the fastest is this case's limit."""
         name = self.for_peers().name
-        copies = [f"{method}%s/{self.size}" for method in ("kernel", "cached", "streaming")]
+        if self.ranks > 2:
+            return [f"crowd/{self.ranks}"] if name == "barrier" else []
         if name == "barrier":
-            return [f"crowd/{self.ranks}"]
+            return ["crowd/2", "lines/8"]
         if self.size == 8:
-            return {"pingpong": ["line/8"], "stream": ["ring/8"]}.get(name, [])
-        if self.size < 64 * K:
+            one_way = {"pingpong": ["line/8"], "bcast": ["line/8"], "stream": ["ring/8"]}
+            return ["lines/8"] if name in EXCHANGES else one_way.get(name, [])
+        if name == "pingpong.alloc" and self.size >= 64 * K:
+            return [f"mapped/{self.size}"]
+        if name not in ("pingpong", "pingpong.fresh") or self.size < 4 * K:
             return []
-        return {
-            "pingpong": [copy % "" for copy in copies],
-            "pingpong.fresh": [copy % ".fresh" for copy in copies],
-            "pingpong.alloc": [f"mapped/{self.size}"],
-        }.get(name, [])
+        methods = ["kernel", "cached", "streaming"] + ["returned"] * (self.size <= 128 * K)
+        return [f"{name.replace('pingpong', method)}/{self.size}" for method in methods]
 
 
 def expand(group: str, ranks: int, rows: list[tuple[str, list[int]]]) -> list[Case]:

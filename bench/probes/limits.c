@@ -27,7 +27,7 @@ struct slot {
 };
 
 struct shared {
-    struct line bounced, verdict, arrived[CROWD_MAX], filled[CHUNKS], emptied[CHUNKS];
+    struct line bounced, swapped[2], verdict, arrived[CROWD_MAX], filled[CHUNKS], emptied[CHUNKS];
     _Alignas(4096) struct slot ring[2][SLOTS];
     _Alignas(4096) char chunk[CHUNKS][CHUNK];
     pid_t pids[CROWD_MAX];
@@ -40,7 +40,7 @@ struct side {
     char *private; /* At one address in all of them. */
     size_t bytes;
     int me, count;
-    uint64_t trips, sent, received, meetings, chunks;
+    uint64_t trips, sent, received, meetings, chunks, swaps;
 };
 
 static _Noreturn void die(const char *what)
@@ -63,6 +63,15 @@ static void meet(struct side *s)
 static void one_line(struct side *s)
 {
     line_bounce(&s->shared->bounced, s->me, &s->trips);
+}
+
+/* An exchange in which each side writes the line that it read last. */
+static void two_lines(struct side *s)
+{
+    const uint64_t turn = ++s->swaps;
+
+    line_post(&s->shared->swapped[(turn + (uint64_t)s->me) % 2], turn);
+    line_await(&s->shared->swapped[(turn + (uint64_t)!s->me) % 2], turn);
 }
 
 static void ring_step(struct side *s, bool sends)
@@ -147,6 +156,36 @@ static void streaming_copies(struct side *s)
     two_copies(s, streaming_memcpy);
 }
 
+/* There and back through the same chunks, for a message that fits in them. */
+static void returned_copies(struct side *s, bool rewrites)
+{
+    for (int from = 0; from < 2; from++) {
+        if (rewrites && from == s->me)
+            memset(s->private, (int)s->chunks, s->bytes);
+        for (size_t at = 0; at < s->bytes; at += CHUNK) {
+            const size_t bytes = s->bytes - at < CHUNK ? s->bytes - at : CHUNK;
+            const size_t k = at / CHUNK % CHUNKS;
+            if (from == s->me) {
+                memcpy(s->shared->chunk[k], s->private + at, bytes);
+                line_post(&s->shared->filled[k], ++s->chunks);
+            } else {
+                line_await(&s->shared->filled[k], ++s->chunks);
+                memcpy(s->private + s->bytes + at, s->shared->chunk[k], bytes);
+            }
+        }
+    }
+}
+
+static void returned_unchanged(struct side *s)
+{
+    returned_copies(s, false);
+}
+
+static void returned_rewritten(struct side *s)
+{
+    returned_copies(s, true);
+}
+
 static const struct method {
     const char *name;
     void (*step)(struct side *);
@@ -154,6 +193,9 @@ static const struct method {
     bool fresh; /* The source is rewritten first. */
 } methods[] = {
     {"line", one_line, 2, false},
+    {"lines", two_lines, 1, false},
+    {"returned", returned_unchanged, 2, false},
+    {"returned.fresh", returned_rewritten, 2, false},
     {"ring", ring_stream, WINDOW, false},
     {"crowd", meet, 1, false},
     {"kernel", kernel_copy, 1, false},
@@ -228,7 +270,7 @@ static _Noreturn void play(struct side *s, const struct method *method, const ch
     prctl(PR_SET_PTRACER, getppid());
     bind_to_nth_cpu(s->me % 2);
     s->shared->pids[s->me] = getpid();
-    memset(s->private, 1, s->bytes);
+    memset(s->private, 1, 2 * s->bytes);
     memset(s->shared->mapped + (size_t)(s->me % 2) * s->bytes, 1, s->bytes);
     measure(s, method, name, budget_ms);
     exit(0);
@@ -244,7 +286,7 @@ static void run(const struct method *method, const char *name, size_t number, do
 
     side.shared =
         mmap(NULL, shared_bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    side.private = aligned_alloc(4096, (side.bytes / 4096 + 1) * 4096);
+    side.private = aligned_alloc(4096, (2 * side.bytes / 4096 + 1) * 4096);
     if (side.shared == MAP_FAILED || !side.private || side.count < 2 || side.count > CROWD_MAX)
         die(name);
     for (; side.me < side.count; side.me++) {
