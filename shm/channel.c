@@ -8,8 +8,6 @@
 _Static_assert(sizeof(struct slot) == CACHE_LINE, "a slot is one line");
 _Static_assert(sizeof(struct channel) <= CHANNEL_DATA_OFFSET, "the data rings follow the slots");
 
-enum { PREFETCHED_MAX = KIB };
-
 static uint64_t channel_offset(const struct segment *segment, const struct member *peer)
 {
     const struct roster *roster = segment->roster;
@@ -31,7 +29,7 @@ struct shm_link *channel_open(struct shm *shm, int member)
     if (!channel)
         return NULL;
 
-    /* A rank's channel to itself has one lane, and a baton that nobody ever holds. */
+    /* A rank's channel to itself has one lane, which it reads as a peer would. */
     const uint32_t side = member < segment->me;
     const uint32_t other = member == segment->me ? side : side ^ 1;
     const uint32_t data_bytes = segment->roster->data_bytes;
@@ -44,14 +42,18 @@ struct shm_link *channel_open(struct shm *shm, int member)
                  .packet_max = (uint32_t)packet_max_for(data_bytes)},
         .out = &channel->lanes[side],
         .in = &channel->lanes[other],
-        .baton = &channel->baton,
         .bell = &peer->bell,
-        .side = 1 + side,
-        .other_side = 2 - side,
-        .holds_baton = side == 0 && other != side,
+        .written = 1 + side,
+        .read = 1 + other,
+        .batons_away = 1,
+        .batons = {&channel->batons[!side].slot, &channel->batons[side].slot},
         .data_out = data + side * data_span(data_bytes),
         .data_in = data + other * data_span(data_bytes),
         .data_mask = data_bytes - 1,
+        .trays = {.memory = data + 2 * data_span(data_bytes), .bytes = packet_max_for(data_bytes)},
+        .channel = channel,
+        .side = 1 + side,
+        .other_side = 2 - side,
         .shm = shm,
         .member = peer,
     };
@@ -60,7 +62,7 @@ struct shm_link *channel_open(struct shm *shm, int member)
 
 void channel_close(struct shm_link *link)
 {
-    munmap(link->baton, link->shm->segment.roster->channel_bytes);
+    munmap(link->channel, link->shm->segment.roster->channel_bytes);
     free(link);
 }
 
@@ -74,11 +76,12 @@ static ADV_COLD void starve(struct shm_link *link)
 ADV_NOINLINE bool channel_find_slots(struct shm_link *link)
 {
     /* Acquires the reader's use of the slots from channel_report(). */
-    link->write_limit =
-        atomic_load_explicit(&link->out->slots_read, memory_order_acquire) + SLOTS * STEP;
-    if (link->written == link->write_limit)
+    const uint32_t read = atomic_load_explicit(&link->out->slots_read, memory_order_acquire);
+
+    link->room = SLOTS - (link->written - read) % BATON_STEP / STEP;
+    if (!link->room)
         starve(link);
-    return link->written != link->write_limit;
+    return link->room;
 }
 
 ADV_NOINLINE void channel_report(struct shm_link *link)
@@ -102,15 +105,33 @@ ADV_COLD void channel_knock(struct shm_link *link)
     bell_ring(link->bell);
 }
 
-static ADV_NOINLINE bool find_data_room(struct shm_link *link, uint32_t end)
+static ADV_COLD void reserve_part(const struct shm_link *link, const char *part, size_t bytes)
 {
     const struct segment *segment = &link->shm->segment;
+    const uint64_t offset =
+        channel_offset(segment, link->member) + (uint64_t)(part - (const char *)link->channel);
 
+    if (segment_reserve(segment, offset, bytes) != ADV_OK)
+        job_fail(link->shm->directory, "%s", error_text());
+}
+
+struct trays *channel_trays(struct link *base)
+{
+    struct shm_link *link = shm_link_of(base);
+
+    if (unlikely(!link->trays_are_reserved)) {
+        reserve_part(link, link->trays.memory, TRAYS * link->trays.bytes);
+        link->trays_are_reserved = true;
+        for (unsigned tray = link->side - 1; tray < TRAYS; tray += 2)
+            trays_gain(&link->trays, tray);
+    }
+    return &link->trays;
+}
+
+static ADV_NOINLINE bool find_data_room(struct shm_link *link, uint32_t end)
+{
     if (unlikely(!link->data_is_reserved)) {
-        const uint64_t offset = channel_offset(segment, link->member) +
-                                (uint64_t)(link->data_out - (char *)link->baton);
-        if (segment_reserve(segment, offset, data_span(link->data_mask + 1)) != ADV_OK)
-            job_fail(link->shm->directory, "%s", error_text());
+        reserve_part(link, link->data_out, data_span(link->data_mask + 1));
         link->data_is_reserved = true;
     }
     link->data_limit =
@@ -123,8 +144,11 @@ static ADV_NOINLINE bool find_data_room(struct shm_link *link, uint32_t end)
 
 static char *reserve_data(struct shm_link *link, size_t bytes)
 {
+    const unsigned tray = bytes > PREFETCHED_MAX ? trays_next(channel_trays(&link->link)) : NO_TRAY;
     const uint32_t end = link->data_written + channel_stride(link, bytes);
 
+    if (tray != NO_TRAY)
+        return tray_memory(&link->trays, tray);
     if ((int32_t)(link->data_limit - end) < 0 && !find_data_room(link, end))
         return NULL;
     return link->data_out + (link->data_written & link->data_mask);
@@ -136,8 +160,10 @@ char *channel_reserve(struct link *base, size_t bytes)
 
     if (!channel_has_slot(link))
         return NULL;
-    return bytes <= SLOT_PAYLOAD ? slot_at(link->out, link->written)->payload
-                                 : reserve_data(link, bytes);
+    if (bytes > SLOT_PAYLOAD)
+        return reserve_data(link, bytes);
+    return channel_holds_baton(link) ? link->batons[link->batons_away]->payload
+                                     : slot_at(link->out, link->written)->payload;
 }
 
 /* A payload is often followed by one like it, whose stores would each wait for their line. */
@@ -150,11 +176,15 @@ static void take_next_lines(const struct shm_link *link, size_t bytes)
 void channel_commit(struct link *base, unsigned kind, struct header header, size_t bytes)
 {
     struct shm_link *link = shm_link_of(base);
-    uint64_t stamp;
-    struct slot *slot = channel_take_slot(link, false, &stamp);
+    const unsigned tray = bytes > PREFETCHED_MAX ? trays_take(&link->trays) : NO_TRAY;
+    const bool in_ring = bytes > SLOT_PAYLOAD && tray == NO_TRAY;
+    uint32_t stamp;
+    struct slot *slot = channel_take_slot(link, !in_ring && channel_holds_baton(link), &stamp);
 
+    if (bytes > PREFETCHED_MAX)
+        slot->tray = tray;
     channel_publish(link, slot, stamp, kind, header, bytes);
-    if (bytes > SLOT_PAYLOAD) {
+    if (in_ring) {
         link->data_written += channel_stride(link, bytes);
         take_next_lines(link, bytes);
     }

@@ -10,10 +10,11 @@ enum {
 
 static bool has_packet(const struct shm_link *link)
 {
-    const struct slot *slot;
+    struct slot *slot;
     uint64_t word;
+    bool is_baton;
 
-    return channel_next_packet(link, &slot, &word);
+    return channel_next_packet(link, &slot, &word, &is_baton);
 }
 
 static void unwatch(struct shm *shm, unsigned index)

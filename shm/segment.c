@@ -119,8 +119,7 @@ static adv_result lay_out(const struct segment *segment, size_t count)
 
     roster->data_bytes = (uint32_t)min_size(max_size(share, DATA_MIN), DATA_MAX);
     roster->channels_offset = round_up(roster_bytes((int)count), PAGE_MAX);
-    roster->channel_bytes =
-        round_up(CHANNEL_DATA_OFFSET + 2 * data_span(roster->data_bytes), PAGE_MAX);
+    roster->channel_bytes = round_up(channel_bytes_for(roster->data_bytes), PAGE_MAX);
     roster->heaps_offset =
         roster->channels_offset + count * (count + 1) / 2 * roster->channel_bytes;
 

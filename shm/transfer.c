@@ -152,8 +152,8 @@ static bool offer(struct shm_link *link, struct transfer *transfer)
     transfer->issued = number;
     atomic_store_explicit(&link->out->offers[number % OFFERS], number * OFFER_STATES + OFFER_OPEN,
                           memory_order_relaxed);
-    return shm_send(&link->link, PACKET_OFFER | SHM_REPLY, (struct header){.scope = number},
-                    &mirrored, sizeof mirrored);
+    return shm_send(&link->link, PACKET_OFFER, (struct header){.scope = number}, &mirrored,
+                    sizeof mirrored);
 }
 
 static uint64_t offer_state(const struct shm_link *link, uint64_t number)

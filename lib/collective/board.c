@@ -28,7 +28,7 @@ static uint64_t signature_in(const struct board *board, int rank, uint32_t round
 }
 
 /* Ranks that read nothing of each other, as two roots do, differ in a round before this one. */
-void board_mismatch(const struct board *board, int rank, uint32_t round)
+static _Noreturn void board_mismatch(const struct board *board, int rank, uint32_t round)
 {
     const adv_group *group = &board->group;
     char name[SCOPE_NAME_MAX], call[SIGNATURE_TEXT_MAX];
@@ -46,6 +46,13 @@ void board_mismatch(const struct board *board, int rank, uint32_t round)
              "gave different counts or types, or have not made the same calls",
              board->number, scope_name(group->scope, name), signature_text(board->signature, call),
              group->rank, rank);
+}
+
+void board_reject_post(const struct board *board, int rank, uint32_t round)
+{
+    while (!board_has_posted(board, rank, round)) /* Its copy in the relay comes first. */
+        cpu_relax();
+    board_mismatch(board, rank, round);
 }
 
 /* Once no rank will post again: whatever nobody has read must agree too. */
@@ -155,6 +162,7 @@ struct board *board_join(const adv_group *group, uint64_t shared)
         .round = FIRST_HORIZON,
         .horizon = FIRST_HORIZON,
         .crowded = group->state->terms.cores != 0,
+        .partner = {.rank = size == 2 ? group_job_rank(group, !group->rank) : -1, .tray = NO_TRAY},
         .neighbors = must_alloc(size * sizeof *board->neighbors),
         .mates = must_alloc(size * sizeof *board->mates),
         .operands = must_alloc(size * sizeof *board->operands),
@@ -229,20 +237,22 @@ static void wait_step(const struct board *board, struct waiter *waiter, int rank
         atomic_store_explicit(&board->memory->seats[rank].wanted, true, memory_order_seq_cst);
 }
 
-void board_await_post(struct board *board, int rank, uint32_t round)
+const struct board_slot *board_await_post(struct board *board, int rank, uint32_t round)
 {
+    const struct board_slot *watched = board_watched_slot(board, rank, round);
     const struct board_wait wait = {board, rank};
     struct waiter waiter = waiter_begin(board->group.engine, describe_wait, &wait);
 
     board->unhindered = 0;
     for (int i = 0; i < QUICK_LOOKS && !board->crowded; i++) {
         cpu_relax();
-        if (board_has_posted(board, rank, round))
-            return;
+        if (slot_holds(watched, round))
+            return watched;
     }
     while (!board_has_posted(board, rank, round))
         wait_step(board, &waiter, rank);
     waiter_end(&waiter);
+    return board_slot(board, rank, round);
 }
 
 /* Moves the horizon as far as it goes, and gives a rank that holds it there. */

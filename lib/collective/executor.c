@@ -116,7 +116,7 @@ static bool resume(struct task *task)
 
     if (run->group->engine->is_borrowed)
         return false;
-    engine_remove_task(run->group->engine, task);
+    engine_remove_task(task);
     advance(run);
     return true;
 }

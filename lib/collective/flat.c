@@ -80,7 +80,9 @@ ADV_INLINE const char *piece_from(struct board *board, const struct pass *pass, 
 
 ADV_INLINE uint32_t offer(struct board *board, const struct pass *pass, size_t at, size_t bytes)
 {
-    char *payload = board_open_round(board, pass->offers ? payload_bytes(board, pass, bytes) : 0);
+    char *payload = pass->offers
+                        ? board_open_round(board, payload_bytes(board, pass, bytes), READ_BY_OTHERS)
+                        : board_open_round(board, 0, READ_BY_NONE);
     const int me = board->group.rank, pieces = pass->personal ? board->group.size - 1 : 1;
 
     for (int i = 0; pass->offers && i < pieces; i++)
@@ -153,6 +155,8 @@ static size_t chunk_bytes(const struct board *board, const struct pass *pass)
 {
     if (board->crowded)
         return BOARD_PAYLOAD_MAX;
+    if (!pass->one_way && board->partner.rank >= 0)
+        return engine_trays(board->group.engine, board->partner.rank)->bytes;
     if (!pass->one_way)
         return CHUNK_BYTES_MAX;
     return max_size(CHUNK_BYTES_MIN, min_size(pass->bytes / ONE_WAY_CHUNKS, CHUNK_BYTES_MAX));
@@ -213,12 +217,12 @@ static uint32_t reduce_share(struct board *board, const struct pass *pass,
 {
     const size_t start = share_start(chunk, board->group.rank);
     const size_t end = share_start(chunk, board->group.rank + 1);
-    char *payload = board_open_round(board, chunk->bytes);
+    char *payload = board_open_round(board, chunk->bytes, READ_BY_OTHERS);
 
     payload_put(payload, position_after(pass->from, chunk->at), start);
     payload_put(payload + end, position_after(pass->from, chunk->at + end), chunk->bytes - end);
     const uint32_t round = board_post(board);
-    char *result = board_open_round(board, end - start);
+    char *result = board_open_round(board, end - start, READ_BY_OTHERS);
 
     if (end > start)
         fold_share(board, pass, chunk, round, result);
@@ -305,7 +309,7 @@ ADV_INLINE struct pass pass_of(const struct board *board, const struct call *cal
 /* A round without data, in which this rank waits for ranks [0, end). */
 ADV_INLINE void meet(struct board *board, int end)
 {
-    board_open_round(board, 0);
+    board_open_round(board, 0, READ_BY_OTHERS);
     const uint32_t round = board_post(board);
 
     prefetch_slots(board, 0, end, round);

@@ -119,7 +119,7 @@ static uint32_t offer(struct board *board, const struct exchange *exchange)
 
     for (int i = 0; i < pieces; i++)
         total += bytes_on_board(exchange, piece_of(exchange, i));
-    char *payload = board_open_round(board, total);
+    char *payload = board_open_round(board, total, offers ? READ_BY_OTHERS : READ_BY_NONE);
 
     for (int i = 0; i < pieces; i++) {
         const struct cursor *block = piece_of(exchange, i);
@@ -199,7 +199,7 @@ static void reduce_blocks(struct board *board, const struct call *call)
 {
     const struct collective *c = call->collective;
     const int me = board->group.rank;
-    char *own = board_open_round(board, call->bytes);
+    char *own = board_open_round(board, call->bytes, READ_BY_ALL);
     size_t start = 0;
 
     payload_put(own, (struct position){c->in_place ? &c->output : &c->input, 0}, call->bytes);

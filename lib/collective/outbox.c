@@ -33,7 +33,7 @@ bool outbox_try_release(struct board *board)
     if (!outbox)
         return true;
     /* Another thread is inside a collective on the board. */
-    if (atomic_load_explicit(&board->own->finished, memory_order_relaxed) != board->round)
+    if (!board_is_done_with(board, board->round))
         return false;
     if (board->round - outbox->last.round < BOARD_DEPTH &&
         !board_is_past(board, outbox->last.round))
@@ -106,7 +106,18 @@ static void await_space(struct board *board, const struct stretch *wanted)
     }
 }
 
-char *outbox_reserve(struct board *board, struct board_slot *slot, size_t bytes)
+static char *take_tray(struct board *board, struct board_slot *slot, size_t bytes)
+{
+    struct trays *trays = engine_trays(board->group.engine, board->partner.rank);
+
+    if (bytes > trays->bytes || !trays->count)
+        return NULL;
+    board->place = ON_TRAY;
+    slot->tray = trays_take(trays);
+    return tray_memory(trays, slot->tray);
+}
+
+static char *take_stretch(struct board *board, struct board_slot *slot, size_t bytes)
 {
     struct outbox *outbox = likely(board->outbox) ? board->outbox : borrow_outbox(board);
     const size_t length = round_up(bytes, LINE_PAIR);
@@ -120,9 +131,19 @@ char *outbox_reserve(struct board *board, struct board_slot *slot, size_t bytes)
     await_space(board, &stretch);
     outbox->stretches[board->round % BOARD_DEPTH] = stretch;
     outbox->last = stretch;
+    board->place = IN_OUTBOX;
     slot->outbox = outbox->shared;
     slot->offset = start;
     return outbox->memory + start;
+}
+
+char *outbox_reserve(struct board *board, struct board_slot *slot, size_t bytes)
+{
+    char *tray = board->partner.rank >= 0 && board->readers == READ_BY_OTHERS
+                     ? take_tray(board, slot, bytes)
+                     : NULL;
+
+    return tray ? tray : take_stretch(board, slot, bytes);
 }
 
 void outbox_map(struct board *board, int rank, uint64_t outbox)

@@ -43,7 +43,7 @@ ADV_INLINE adv_result send(adv_group *group, adv_data data, int rank, int tag, u
     struct engine *engine = group->engine;
     const struct envelope envelope = {group->scope, tag, group->rank};
     const int job_rank = group_job_rank(group, rank);
-    if (!flags && likely(message_send_at_once(engine, call, job_rank, envelope, &cursor, true)))
+    if (!flags && likely(message_send_at_once(engine, call, job_rank, envelope, &cursor)))
         return ADV_OK;
     engine_enter(engine, call);
     message_send(engine, job_rank, envelope, &cursor, flags);
@@ -91,7 +91,7 @@ ADV_INLINE adv_result start_send(adv_group *group, adv_data data, int rank, int 
     const struct envelope envelope = {group->scope, tag, group->rank};
     const int job_rank = group_job_rank(group, rank);
     *request = NULL;
-    if (!flags && likely(message_send_at_once(engine, call, job_rank, envelope, &cursor, false)))
+    if (!flags && likely(message_send_at_once(engine, call, job_rank, envelope, &cursor)))
         return ADV_OK;
     engine_enter(engine, call);
     if (flags || !message_try_send(engine, job_rank, envelope, &cursor)) {

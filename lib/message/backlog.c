@@ -24,8 +24,8 @@ bool peer_try_packet(struct peer *peer, enum packet_kind kind, struct header hea
                      size_t bytes)
 {
     if (!bytes || (!head_bytes && !body->layout))
-        return peer_send(peer, kind, kind >= PACKET_ANNOUNCE && kind != PACKET_DATA, header,
-                         bytes ? body->base + offset : head, head_bytes + bytes);
+        return peer_send(peer, kind, header, bytes ? body->base + offset : head,
+                         head_bytes + bytes);
 
     const struct transport_ops *ops = peer->link->transport->ops;
     char *room = ops->reserve(peer->link, head_bytes + bytes);
@@ -67,11 +67,10 @@ static struct parcel *hold(enum packet_kind kind, struct header header, const vo
     return &held->parcel;
 }
 
-void engine_send_packet(struct engine *engine, struct peer *peer, enum packet_kind kind,
-                        struct header header, const void *head, size_t head_bytes,
-                        const struct cursor *body, size_t offset, size_t bytes)
+void peer_send_packet(struct peer *peer, enum packet_kind kind, struct header header,
+                      const void *head, size_t head_bytes, const struct cursor *body, size_t offset,
+                      size_t bytes)
 {
-    (void)engine;
     peer->others_sent++;
     if (unlikely(peer_has_backlog(peer) ||
                  !peer_try_packet(peer, kind, header, head, head_bytes, body, offset, bytes)))
@@ -92,8 +91,7 @@ void peer_send_urgent(struct peer *peer, enum packet_kind kind, struct header he
 
 void peer_send_signal(struct peer *peer, enum packet_kind kind, uint64_t message)
 {
-    engine_send_packet(peer->engine, peer, kind, (struct header){.scope = message}, NULL, 0, NULL,
-                       0, 0);
+    peer_send_packet(peer, kind, (struct header){.scope = message}, NULL, 0, NULL, 0, 0);
 }
 
 void peer_queue(struct peer *peer, struct list *queue, struct parcel *parcel)

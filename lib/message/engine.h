@@ -52,9 +52,9 @@ enum transport_kind engine_route(const struct engine *engine, int rank);
 /* Sends a packet of at most peer->link->packet_max, after everything sent to the peer before.
  * The payload is `head` followed by body's bytes [offset, offset + bytes); body may be null.
  * Never waits: what finds no room is copied into the peer's backlog. */
-void engine_send_packet(struct engine *engine, struct peer *peer, enum packet_kind kind,
-                        struct header header, const void *head, size_t head_bytes,
-                        const struct cursor *body, size_t offset, size_t bytes);
+void peer_send_packet(struct peer *peer, enum packet_kind kind, struct header header,
+                      const void *head, size_t head_bytes, const struct cursor *body, size_t offset,
+                      size_t bytes);
 
 static inline bool peer_has_backlog(const struct peer *peer)
 {
@@ -66,7 +66,7 @@ void engine_set_handler(struct engine *engine, enum packet_kind kind, struct han
 
 /* Runs a task on every round of progress until it is removed; it may remove itself. */
 void engine_add_task(struct engine *engine, struct task *task);
-void engine_remove_task(struct engine *engine, struct task *task);
+void engine_remove_task(struct task *task);
 
 /* While the sum of changes is positive, the service thread moves traffic whenever the application
  * has stayed outside the library for about a millisecond. */
@@ -87,6 +87,9 @@ void *engine_map(struct engine *engine, uint64_t shared);
  * and the one CPU that it is bound to or else -1. Null and -1 for other ranks. No contact. */
 struct bell *engine_bell(const struct engine *engine, int rank);
 int engine_cpu(const struct engine *engine, int rank);
+
+/* What this rank holds of the trays that it shares with a peer in shared memory; see trays.h. */
+struct trays *engine_trays(struct engine *engine, int rank);
 
 /* Where this rank sits. The first call may read the machine's topology. */
 const struct place *engine_place(struct engine *engine);

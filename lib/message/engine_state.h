@@ -59,7 +59,9 @@ struct peer {
     int64_t window;   /* The credit that the peer has in all. */
     int64_t given;    /* All that it has ever had. */
     enum credit_request credit_request;
-    unsigned announced; /* Our buffers that it may be reading. */
+    unsigned announced;       /* Our buffers that it may be reading. */
+    unsigned invited;         /* Its messages that are streaming to us. */
+    uint64_t without_tray_ns; /* Since when a stream to it has found none; or 0. */
     struct strategies *strategies;
     struct list node;
 };

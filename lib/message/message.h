@@ -40,8 +40,7 @@ ADV_INLINE bool message_try_recv(struct engine *engine, int rank, struct envelop
 /* Outside the engine: the shortest way of all, for a few bytes and a lone thread. After false, the
  * caller must go on to enter the engine. */
 ADV_INLINE bool message_send_at_once(struct engine *engine, const char *call, int rank,
-                                     struct envelope envelope, const struct cursor *data,
-                                     bool is_blocking);
+                                     struct envelope envelope, const struct cursor *data);
 
 /* The blocking forms. They try the above, and then the _waiting forms. status may be null. */
 ADV_INLINE void message_send(struct engine *engine, int rank, struct envelope envelope,

@@ -83,6 +83,11 @@ int engine_cpu(const struct engine *engine, int rank)
     return member ? member->identity.cpu : -1;
 }
 
+struct trays *engine_trays(struct engine *engine, int rank)
+{
+    return channel_trays(engine_peer(engine, rank)->link);
+}
+
 const struct place *engine_place(struct engine *engine)
 {
     /* Two ranks form the same levels wherever they sit. */

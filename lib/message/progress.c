@@ -12,7 +12,7 @@ static ADV_NOINLINE void handle_other(struct engine *engine, struct peer *peer,
         rendezvous_on_invite(packet);
         break;
     case PACKET_DATA:
-        rendezvous_on_data(packet);
+        stream_on_data(packet);
         break;
     case PACKET_WRITTEN:
     case PACKET_RECEIVED:
@@ -39,7 +39,8 @@ static ADV_NOINLINE void handle_other(struct engine *engine, struct peer *peer,
 }
 
 /* Returns whether to go on. After the last posted receive, the next message is better left in its
- * ring, where the next receive takes it with one copy less. */
+ * ring, where the next receive takes it with one copy less. And in an exchange, each piece that is
+ * read should be answered with one. */
 ADV_INLINE bool handle(struct engine *engine, enum transport_kind route,
                        const struct packet *packet)
 {
@@ -52,7 +53,10 @@ ADV_INLINE bool handle(struct engine *engine, enum transport_kind route,
         go_on = !receive_on_notice(peer, packet) || !match_side_is_empty(&engine->matcher.posted);
     } else {
         handle_other(engine, peer, packet);
-        go_on = packet->kind != PACKET_RECEIVED || !match_side_is_empty(&engine->matcher.posted);
+        if (packet->kind == PACKET_RECEIVED)
+            go_on = !match_side_is_empty(&engine->matcher.posted);
+        else if (packet->kind == PACKET_DATA)
+            go_on = list_is_empty(&peer->streams);
     }
     peer_release(peer, route, packet);
     return go_on;
@@ -152,8 +156,7 @@ void engine_add_task(struct engine *engine, struct task *task)
     list_append(&engine->tasks, &task->node);
 }
 
-void engine_remove_task(struct engine *engine, struct task *task)
+void engine_remove_task(struct task *task)
 {
-    (void)engine;
     list_remove(&task->node);
 }

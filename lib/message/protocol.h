@@ -82,7 +82,7 @@ ADV_INLINE void message_finish(struct message *message)
 
 /* backlog.c */
 
-/* Sends now or not at all, whatever the backlog holds. The arguments are engine_send_packet()'s. */
+/* Sends now or not at all, whatever the backlog holds. The arguments are peer_send_packet()'s. */
 bool peer_try_packet(struct peer *peer, enum packet_kind kind, struct header header,
                      const void *head, size_t head_bytes, const struct cursor *body, size_t offset,
                      size_t bytes);
@@ -123,10 +123,14 @@ void receive_close(struct engine *engine, const char *call);
 bool rendezvous_announce(struct message *message, bool is_short);
 void rendezvous_accept(struct message *message, const struct notice *notice);
 void rendezvous_on_invite(const struct packet *packet);
-void rendezvous_on_data(const struct packet *packet);
+void rendezvous_tally(const struct message *message, enum protocol protocol);
 
 /* Ends a message that may hold a pin. */
 void rendezvous_finish(struct message *message);
+
+/* stream.c */
+void stream_start(struct message *message);
+void stream_on_data(const struct packet *packet);
 
 /* strategy.c */
 enum strategy strategy_next(const struct peer *peer, size_t bytes);

@@ -21,12 +21,12 @@ void rendezvous_finish(struct message *message)
         transport->ops->unpin(transport, &message->pin);
         message->peer->announced -= message->is_send;
     }
-    if (message->matched_ns)
+    if (message->peer->strategies)
         strategy_learn(message);
     message_finish(message);
 }
 
-static void tally(const struct message *message, enum protocol protocol)
+void rendezvous_tally(const struct message *message, enum protocol protocol)
 {
     struct tally *tally = &message->peer->engine->tallies[message->peer->route][protocol];
 
@@ -62,7 +62,7 @@ static void transferred(struct transfer *transfer)
 {
     struct message *message = container_of(transfer, struct message, transfer);
 
-    tally(message, message->is_send ? PROTOCOL_WRITE : PROTOCOL_READ);
+    rendezvous_tally(message, message->is_send ? PROTOCOL_WRITE : PROTOCOL_READ);
     peer_send_signal(message->peer, message->is_send ? PACKET_WRITTEN : PACKET_RECEIVED,
                      message->partner);
     rendezvous_finish(message);
@@ -94,9 +94,11 @@ static void invite(struct message *message)
 
     if (message->strategy == STRATEGY_DIRECT)
         invite.key = message->pin.key;
-    engine_send_packet(message->peer->engine, message->peer, PACKET_INVITE,
-                       (struct header){message->partner, message_name(message)}, &invite,
-                       sizeof invite, NULL, 0, 0);
+    else
+        message->peer->invited++;
+    peer_send_packet(message->peer, PACKET_INVITE,
+                     (struct header){message->partner, message_name(message)}, &invite,
+                     sizeof invite, NULL, 0, 0);
 }
 
 static enum strategy choose(struct message *message, const struct notice *notice)
@@ -134,63 +136,16 @@ void rendezvous_accept(struct message *message, const struct notice *notice)
     invite(message);
 }
 
-static bool send_piece(const struct message *message, size_t bytes)
-{
-    struct link *link = message->peer->link;
-    const struct header header = {.scope = message->partner};
-
-    if (message->strategy != STRATEGY_UNCACHED_STREAM)
-        return peer_try_packet(message->peer, PACKET_DATA, header, NULL, 0, &message->data,
-                               message->moved, bytes);
-
-    char *room = channel_reserve(link, bytes);
-    if (!room)
-        return false;
-    copy_streaming(room, message->data.base + message->moved, bytes);
-    channel_commit(link, PACKET_DATA, header, bytes);
-    return true;
-}
-
-static bool push_data(struct parcel *parcel, struct peer *peer)
-{
-    struct message *message = container_of(parcel, struct message, parcel);
-
-    while (message->moved < message->bytes) {
-        const size_t bytes = min_size(peer->eager_max, message->bytes - message->moved);
-        if (!send_piece(message, bytes))
-            return false;
-        peer->others_sent++;
-        message->moved += bytes;
-    }
-    tally(message, PROTOCOL_STREAM);
-    rendezvous_finish(message);
-    return true;
-}
-
 void rendezvous_on_invite(const struct packet *packet)
 {
     const struct invite *invite = (const struct invite *)packet->payload;
     struct message *message = message_named(packet->header.scope);
-    struct peer *peer = message->peer;
 
     message->stage = STAGE_MOVING;
     message->partner = packet->header.label;
     message->bytes = invite->bytes;
     message->moved = 0;
     message->strategy = (enum strategy)invite->strategy;
-    if (message->strategy == STRATEGY_DIRECT && start_transfer(message, &invite->key))
-        return;
-    message->parcel.push = push_data;
-    if (!list_is_empty(&peer->streams) || !push_data(&message->parcel, peer))
-        peer_queue(peer, &peer->streams, &message->parcel);
-}
-
-void rendezvous_on_data(const struct packet *packet)
-{
-    struct message *message = message_named(packet->header.scope);
-
-    cursor_unpack_shared(&message->data, message->moved, packet->payload, packet->bytes);
-    message->moved += packet->bytes;
-    if (message->moved == message->bytes)
-        rendezvous_finish(message);
+    if (message->strategy != STRATEGY_DIRECT || !start_transfer(message, &invite->key))
+        stream_start(message);
 }

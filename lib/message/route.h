@@ -5,13 +5,12 @@
 #include "shm.h"
 #include "verbs.h"
 
-/* is_reply is a hint that the peer waits for this packet before it sends again. */
-ADV_INLINE bool peer_send(const struct peer *peer, enum packet_kind kind, bool is_reply,
-                          struct header header, const void *payload, size_t bytes)
+ADV_INLINE bool peer_send(const struct peer *peer, enum packet_kind kind, struct header header,
+                          const void *payload, size_t bytes)
 {
     if (peer->route == TRANSPORT_VERBS)
         return verbs_send(peer->link, kind, header, payload, bytes);
-    return shm_send(peer->link, kind | (is_reply ? SHM_REPLY : 0), header, payload, bytes);
+    return shm_send(peer->link, kind, header, payload, bytes);
 }
 
 ADV_INLINE void peer_release(struct peer *peer, enum transport_kind route,

@@ -7,6 +7,9 @@
 #include "credit.h"
 #include "route.h"
 
+/* Then a receive takes the long way, so that a busy sender cannot keep all other traffic still. */
+enum { SHORTCUTS_IN_A_ROW = 256 };
+
 ADV_INLINE struct header header_of(struct envelope envelope)
 {
     return (struct header){envelope.scope, label_of(envelope.source, envelope.tag)};
@@ -25,6 +28,7 @@ ADV_INLINE void copy_payload(char *to, const char *from, size_t bytes)
         memcpy(to, from, bytes);
 }
 
+/* These two spell credit_cost() out, which leaves a short send one more free register. */
 ADV_INLINE bool has_credit(const struct peer *peer, size_t bytes)
 {
     return peer->credit - (int64_t)bytes >= CREDIT_PER_MESSAGE;
@@ -37,16 +41,9 @@ ADV_INLINE void count_eager(struct peer *peer, size_t bytes)
     peer->eager_sent++;
 }
 
-/* With a receive posted, a blocking send is more likely half of an exchange than a reply. */
-ADV_INLINE bool is_reply(const struct engine *engine, bool is_blocking)
-{
-    return is_blocking && !engine->matcher.count;
-}
-
 /* It asks before it acts, so nothing has to be kept across a call. */
 ADV_INLINE bool message_send_at_once(struct engine *engine, const char *call, int rank,
-                                     struct envelope envelope, const struct cursor *data,
-                                     bool is_blocking)
+                                     struct envelope envelope, const struct cursor *data)
 {
     if (!gate_try_enter(&engine->gate, call))
         return false;
@@ -59,8 +56,7 @@ ADV_INLINE bool message_send_at_once(struct engine *engine, const char *call, in
         if (unlikely(!shm_can_send_short(peer->link, bytes) || !has_credit(peer, bytes)))
             return false;
         count_eager(peer, bytes);
-        shm_send_short(peer->link, shm_holds_baton(peer->link) && is_reply(engine, is_blocking),
-                       PACKET_EAGER, header_of(envelope), data->base, bytes);
+        shm_send_short(peer->link, PACKET_EAGER, header_of(envelope), data->base, bytes);
     } else {
         if (unlikely(peer->open_route != TRANSPORT_VERBS ||
                      !verbs_can_send_short(peer->link, bytes) || !has_credit(peer, bytes)))
@@ -72,25 +68,18 @@ ADV_INLINE bool message_send_at_once(struct engine *engine, const char *call, in
     return true;
 }
 
-ADV_INLINE bool send_if_short(struct engine *engine, int rank, struct envelope envelope,
-                              const struct cursor *data, bool is_blocking)
+ADV_INLINE bool message_try_send(struct engine *engine, int rank, struct envelope envelope,
+                                 const struct cursor *data)
 {
     struct peer *peer = engine->peers[rank];
 
     /* Passing the backlog would reorder messages. */
     if (unlikely(!peer || data->layout || data->bytes > peer->eager_max ||
                  !has_credit(peer, data->bytes) || peer_has_backlog(peer) ||
-                 !peer_send(peer, PACKET_EAGER, is_reply(engine, is_blocking), header_of(envelope),
-                            data->base, data->bytes)))
+                 !peer_send(peer, PACKET_EAGER, header_of(envelope), data->base, data->bytes)))
         return false;
     count_eager(peer, data->bytes);
     return true;
-}
-
-ADV_INLINE bool message_try_send(struct engine *engine, int rank, struct envelope envelope,
-                                 const struct cursor *data)
-{
-    return send_if_short(engine, rank, envelope, data, false);
 }
 
 ADV_INLINE bool take_if_awaited(struct peer *peer, enum transport_kind route,
@@ -115,17 +104,18 @@ ADV_INLINE bool message_try_recv(struct engine *engine, int rank, struct envelop
                                  const struct cursor *data, adv_status *status)
 {
     /* With nothing posted and nothing early, the link's next packet is the only candidate. */
-    if (unlikely(envelope.source == ADV_ANY_SOURCE || engine->matcher.count || data->layout))
+    if (unlikely(envelope.source < 0 || engine->matcher.count || data->layout))
         return false;
     struct peer *peer = engine->peers[(unsigned)rank];
-    if (unlikely(!peer))
+    if (unlikely(!peer || peer->received % SHORTCUTS_IN_A_ROW == 0))
         return false;
 
     if (likely(peer->route == TRANSPORT_SHM)) {
         struct packet packet;
-        for (unsigned looks = 0; !shm_peek(peer->link, &packet); looks++)
+        for (unsigned looks = 0; !shm_peek(peer->link, &packet); looks++) {
             if (unlikely(looks >= engine->direct_looks))
                 return false;
+        }
         if (likely(packet.bytes <= SLOT_PAYLOAD))
             return take_if_awaited(peer, TRANSPORT_SHM, &packet, header_of(envelope), data, status);
     }
@@ -140,7 +130,7 @@ ADV_INLINE bool message_try_recv(struct engine *engine, int rank, struct envelop
 ADV_INLINE void message_send(struct engine *engine, int rank, struct envelope envelope,
                              const struct cursor *data, unsigned flags)
 {
-    if (!(flags & SEND_SYNCHRONOUS) && likely(send_if_short(engine, rank, envelope, data, true)))
+    if (!(flags & SEND_SYNCHRONOUS) && likely(message_try_send(engine, rank, envelope, data)))
         return;
     const struct cursor copy = *data; /* Lets the caller's stay in registers. */
     message_send_waiting(engine, rank, envelope, &copy, flags);

@@ -15,6 +15,8 @@ enum {
     REST_FIRST = 32,      /* Messages before the first trial. */
     REST_MIN = 128,       /* Between trials; doubles while the winner stays the same. */
     REST_MAX = 2048,
+    BYTES_PER_LOOK = 8 * KIB,
+    LOOKS_MAX = 64,
 };
 
 /* A round times each strategy, beginning with the last winner, and then rests. */
@@ -27,6 +29,11 @@ struct contest {
 
 struct strategies {
     uint64_t finished_ns;
+    struct {
+        size_t bytes; /* 0 if there is none. */
+        uint64_t matched_ns;
+        enum strategy strategy;
+    } received; /* The timed message whose sample is yet to be taken. */
     struct contest contests[CLASSES];
 };
 
@@ -47,13 +54,26 @@ enum strategy strategy_next(const struct peer *peer, size_t bytes)
     return peer->strategies ? contest_of(peer, bytes)->timed : STRATEGY_STREAM;
 }
 
+/* A sender that has just announced is about to say so. Looking for that takes a few percent of the
+ * time that the copy will. */
+static bool sender_is_waiting(const struct message *message)
+{
+    const struct member *sender = shm_link_of(message->peer->link)->member;
+
+    for (size_t looks = min_size(message->bytes / BYTES_PER_LOOK, LOOKS_MAX);; looks--) {
+        const bool is_waiting = atomic_load_explicit(&sender->is_waiting, memory_order_relaxed);
+        if (is_waiting || !looks)
+            return is_waiting;
+        cpu_relax();
+    }
+}
+
 enum strategy strategy_choose(struct message *message, enum strategy senders)
 {
     struct peer *peer = message->peer;
 
     /* Two copies need both ranks at work. Meanwhile a sender that computes loses nothing. */
-    if (peer->engine->crowded ||
-        !atomic_load_explicit(&shm_link_of(peer->link)->member->is_waiting, memory_order_relaxed))
+    if (peer->engine->crowded || !sender_is_waiting(message))
         return STRATEGY_DIRECT;
     /* In an exchange, a rank that copied directly and streamed too would do nearly all the work. */
     if (peer->announced && peer->link->rank < peer->engine->rank)
@@ -85,36 +105,53 @@ static void decide(struct contest *contest)
     contest->winner = contest->timed = winner;
 }
 
-void strategy_learn(const struct message *message)
+static void take_sample(const struct peer *peer)
 {
     static const double clear_defeat = 1.25;
-    struct strategies *strategies = message->peer->strategies;
-    struct contest *contest = contest_of(message->peer, message->bytes);
+    struct strategies *strategies = peer->strategies;
+    const size_t bytes = strategies->received.bytes;
+    struct contest *contest = contest_of(peer, bytes);
     const uint64_t now = clock_ns();
 
     /* Time spent behind earlier messages is theirs. */
-    const uint64_t start = max_size(message->matched_ns, strategies->finished_ns);
+    const uint64_t start = max_size(strategies->received.matched_ns, strategies->finished_ns);
     strategies->finished_ns = now;
-    if (is_resting(contest) || message->trial != contest->timed)
+    strategies->received.bytes = 0;
+    if (is_resting(contest) || strategies->received.strategy != contest->timed)
         return;
 
     unsigned at = contest->count++;
-    const double sample = (double)(now - start) / (double)message->bytes;
+    const double sample = (double)(now - start) / (double)bytes;
     for (; at > 0 && contest->samples[at - 1] > sample; at--)
         contest->samples[at] = contest->samples[at - 1];
     contest->samples[at] = sample;
 
-    const bool is_warm = contest->count > 2 || message->bytes > CACHED_MAX;
+    const bool is_warm = contest->count > 2 || bytes > CACHED_MAX;
     const bool is_beaten =
         contest->timed != contest->winner &&
         contest->samples[0] > clear_defeat * contest->ns_per_byte[contest->winner];
     if (contest->count < TRIAL_SAMPLES && !(is_warm && is_beaten))
         return;
 
-    /* Not the best: in an exchange, that one has left its own sending until afterwards. */
     contest->ns_per_byte[contest->timed] = contest->samples[contest->count / 2];
     contest->count = 0;
     contest->timed = (contest->timed + 1) % STRATEGIES;
     if (contest->timed == contest->winner)
         decide(contest);
+}
+
+/* A receive that is quick only because it has left this rank's sending until afterwards has gained
+ * nothing. So its time runs on while a stream goes the other way. */
+void strategy_learn(const struct message *message)
+{
+    const struct peer *peer = message->peer;
+    struct strategies *strategies = peer->strategies;
+
+    if (message->matched_ns) {
+        strategies->received.bytes = message->bytes;
+        strategies->received.matched_ns = message->matched_ns;
+        strategies->received.strategy = message->trial;
+    }
+    if (strategies->received.bytes && list_is_empty(&peer->streams))
+        take_sample(peer);
 }

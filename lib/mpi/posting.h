@@ -61,7 +61,7 @@ ADV_INLINE bool posting_is_plain(struct posting *posting, enum mode mode, const 
     struct comm *comm = handle_find(&comm_table, handle);
 
     if (unlikely(!comm || (unsigned)rank >= (unsigned)comm->peers.size ||
-                 tag < (receiving ? MPI_ANY_TAG : 0) || (uint64_t)count > INT32_MAX ||
+                 tag < (receiving ? MPI_ANY_TAG : 0) ||
                  !datatype_is_plain_buffer(buffer, count, type)))
         return false;
     *posting = (struct posting){

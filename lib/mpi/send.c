@@ -57,8 +57,7 @@ ADV_INLINE bool start_short(const char *call, ISEND_PARAMETERS(MPI_Count))
         return false;
     *request = REQUEST_FINISHED;
     return posting_is_plain(&send, MODE_STANDARD, buf, count, datatype, dest, tag, comm) &&
-           message_send_at_once(process_engine(), call, send.job_rank, send.envelope, &send.data,
-                                false);
+           message_send_at_once(process_engine(), call, send.job_rank, send.envelope, &send.data);
 }
 
 static ADV_NOINLINE int send_checked(const void *buf, size_t bytes, uint64_t scope, int job_rank,
@@ -102,8 +101,7 @@ ENTRY_FLATTENED(MPI_Send, SEND_PARAMETERS(int))
 
     if (!posting_is_plain(&send, MODE_STANDARD, ARGUMENTS))
         return send_unchecked(ARGUMENTS);
-    if (message_send_at_once(process_engine(), CALL, send.job_rank, send.envelope, &send.data,
-                             true))
+    if (message_send_at_once(process_engine(), CALL, send.job_rank, send.envelope, &send.data))
         return MPI_SUCCESS;
     return send_checked(buf, send.data.bytes, send.envelope.scope, send.job_rank, tag,
                         send.envelope.source);

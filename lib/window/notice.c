@@ -10,8 +10,8 @@ void window_send(const adv_window *window, int rank, unsigned kind, uint32_t num
     const adv_group *group = window->group;
     const struct header header = {group->scope, (uint64_t)number << 32 | (uint32_t)group->rank};
 
-    engine_send_packet(engine, engine_peer(engine, group_job_rank(group, rank)),
-                       (enum packet_kind)kind, header, payload, bytes, NULL, 0, 0);
+    peer_send_packet(engine_peer(engine, group_job_rank(group, rank)), (enum packet_kind)kind,
+                     header, payload, bytes, NULL, 0, 0);
 }
 
 static void take_notice(adv_window *window, int rank, enum notice notice, const char *payload)
@@ -80,7 +80,7 @@ static bool advance(struct task *task)
     const bool granted = locks_advance(windows);
 
     if (list_is_empty(&windows->batching) && list_is_empty(&windows->proxying)) {
-        engine_remove_task(windows->engine, task);
+        engine_remove_task(task);
         windows->task_runs = false;
     }
     return moved || granted;
@@ -128,7 +128,7 @@ void windows_close(struct engine *engine)
         window_destroy(container_of(id, adv_window, id));
     }
     if (windows->task_runs)
-        engine_remove_task(engine, &windows->task);
+        engine_remove_task(&windows->task);
     while (windows->idle_staging_count)
         engine_free(engine, windows->idle_staging[--windows->idle_staging_count]);
     map_destroy(&windows->by_scope);

@@ -1,5 +1,6 @@
 #!/bin/bash
-# spin checks the models of the ring and of the sleep/wake handshake, and catches a broken variant.
+# spin checks the models of the channel, the relay and the sleep/wake handshake, and catches a
+# broken variant of each.
 # packages: spin
 # shellcheck source=tests/support/script.sh
 source "$(dirname "$0")/../support/script.sh"

@@ -61,8 +61,8 @@ static bool send_numbered(struct link *link, uint64_t number)
     char payload[9000];
 
     pattern_fill(payload, length_of(number), number);
-    return shm_send(link, number % PACKET_KINDS | (number % 7 ? SHM_REPLY : 0),
-                    (struct header){number, ~number}, payload, length_of(number));
+    return shm_send(link, number % PACKET_KINDS, (struct header){number, ~number}, payload,
+                    length_of(number));
 }
 
 static bool receive_numbered(struct shm *shm, uint64_t number)
@@ -79,7 +79,7 @@ static bool receive_numbered(struct shm *shm, uint64_t number)
     return true;
 }
 
-/* Bursts in both directions, some longer than the ring, so the baton and the ring interleave. */
+/* Bursts in both directions, some longer than the ring, so batons, trays and rings mix. */
 static void packets_keep_their_order(void **state)
 {
     uint64_t random = test_seed();
@@ -110,13 +110,14 @@ static void positions_wrap(void **state)
 
     for (int rank = 0; rank < 2; rank++) {
         struct shm_link *link = shm_link_of(link_from(rank));
-        link->written = link->write_limit = link->read = position;
+        link->written += position;
+        link->read += position;
         link->out->slots_read = position;
         link->data_written = link->data_limit = link->data_read = data_position;
         link->out->data_read = data_position;
     }
     packets_keep_their_order(state);
-    assert_true(shm_link_of(link_from(0))->written < position);
+    assert_true(shm_link_of(link_from(0))->written % BATON_STEP < position % BATON_STEP);
 }
 
 static void a_packet_whose_knock_was_missed_is_found(void **state)
@@ -166,7 +167,9 @@ static void two_threads_share_a_channel_and_a_bell(void **state)
     far.shm = &far_shm;
     far.member = ranks[0]->own;
     far.bell = &far.member->bell;
-    far.baton = near->baton;
+    far.batons[0] = near->batons[1], far.batons[1] = near->batons[0];
+    far.trays.memory = near->trays.memory;
+    far.channel = near->channel;
     far.in = near->out, far.out = near->in;
     far.data_in = near->data_out, far.data_out = near->data_in;
     pthread_create(&thread, NULL, echo, &far);
