@@ -29,7 +29,7 @@ struct shm_link *channel_open(struct shm *shm, int member)
     if (!channel)
         return NULL;
 
-    /* A rank's channel to itself has one lane, which it reads as a peer would. */
+    /* A rank's channel to itself has one ring, which it reads as a peer would. */
     const uint32_t side = member < segment->me;
     const uint32_t other = member == segment->me ? side : side ^ 1;
     const uint32_t data_bytes = segment->roster->data_bytes;
@@ -40,8 +40,8 @@ struct shm_link *channel_open(struct shm *shm, int member)
         .link = {.transport = &shm->transport,
                  .rank = peer->identity.rank,
                  .packet_max = (uint32_t)packet_max_for(data_bytes)},
-        .out = &channel->lanes[side],
-        .in = &channel->lanes[other],
+        .out = &channel->rings[side],
+        .in = &channel->rings[other],
         .bell = &peer->bell,
         .written = 1 + side,
         .read = 1 + other,

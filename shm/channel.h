@@ -39,7 +39,7 @@ struct __attribute__((aligned(CACHE_LINE))) slot {
 };
 
 /* One direction. Lines that different ranks write lie two apart, as cores fetch them in pairs. */
-struct lane {
+struct ring {
     _Alignas(2 * CACHE_LINE) struct slot slots[SLOTS];
     _Alignas(2 * CACHE_LINE) _Atomic uint32_t slots_read, data_read;
     _Alignas(2 * CACHE_LINE) atomic_bool watched; /* The reader is awake, and needs no knock. */
@@ -68,7 +68,7 @@ struct channel {
     struct {
         _Alignas(2 * CACHE_LINE) struct slot slot;
     } batons[BATONS];
-    struct lane lanes[2];
+    struct ring rings[2];
 };
 
 enum copy_support { COPY_UNTRIED, COPY_WORKS, COPY_DENIED };
@@ -80,7 +80,7 @@ enum { STEP = sizeof(struct slot), RING_BYTES = SLOTS * STEP, BATON_STEP = 1 << 
 
 struct shm_link {
     struct link link;
-    struct lane *out, *in;
+    struct ring *out, *in;
     struct bell *bell;      /* The peer's. */
     uint32_t written, read; /* The next stamps. */
     uint32_t room;          /* Packets that may be sent without a look at slots_read. */
@@ -137,9 +137,9 @@ bool channel_send_long(struct shm_link *link, unsigned kind, struct header heade
 ADV_COLD void channel_knock(struct shm_link *link);
 void channel_report(struct shm_link *link);
 
-ADV_INLINE struct slot *slot_at(struct lane *lane, uint32_t stamp)
+ADV_INLINE struct slot *slot_at(struct ring *ring, uint32_t stamp)
 {
-    return (struct slot *)((char *)lane->slots + (stamp & (RING_BYTES - STEP)));
+    return (struct slot *)((char *)ring->slots + (stamp & (RING_BYTES - STEP)));
 }
 
 ADV_INLINE bool channel_has_slot(struct shm_link *link)

@@ -7,8 +7,8 @@
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
-/* Free blocks keep their pages up to IDLE_MAX, so that allocating in a loop makes no system call.
- */
+/* Free blocks keep their pages up to IDLE_MAX, so that allocating in a loop makes no
+ * system call. */
 enum { FIRST_ARENA = 2 * MIB, SMALL_MAX = 2 * KIB, IDLE_MAX = 64 * MIB };
 
 struct block {

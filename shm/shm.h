@@ -43,8 +43,8 @@ static inline bool shm_key_is_shared(const struct remote_key *key)
 adv_result shm_meet(struct directory *directory, struct shm **shm);
 adv_result shm_join(struct shm *shm);
 
-/* The link to a member of the roster, opened if need be; null, with error_text() set, on failure.
- */
+/* The link to a member of the roster, opened if need be; null, with error_text() set,
+ * on failure. */
 struct shm_link *shm_link_to(struct shm *shm, int member);
 
 /* poll.c */

@@ -66,7 +66,7 @@ struct connection {
     uint32_t due;   /* The stamp of the next frame to be shown, with no credit or kind. */
     struct ring_out out;
     struct ring_in in;
-    struct arrival *arrivals, *last_arrival; /* Completed receives, oldest first. */
+    struct receipt *receipts, *last_receipt; /* Completed receives, oldest first. */
     struct frame *shown;
     struct frame *building; /* Between reserve and commit. */
 
@@ -113,7 +113,7 @@ struct verbs {
 
     /* The engine's. */
     struct list adopted;   /* All connections, the next to be probed first. */
-    struct list listening; /* Those with a ring or with arrivals. */
+    struct list listening; /* Those with a ring or with receipts. */
     struct list stalled;   /* Those with chores or transfers that found no room. */
     struct list batches;   /* Lanes with an open batch. */
     struct list finished;  /* Transfers whose callback is still to come. */

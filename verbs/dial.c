@@ -131,8 +131,8 @@ static void attempt(struct lane *lane)
     }
 }
 
-/* Varies from rank to rank, so that a crowd that dialled one rank does not come back all at once.
- */
+/* Varies from rank to rank, so that a crowd that dialled one rank does not come back all
+ * at once. */
 static uint64_t delay_of(const struct lane *lane)
 {
     const int rank = lane->rail->verbs->directory->rank;

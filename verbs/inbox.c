@@ -41,18 +41,18 @@ adv_result inbox_open(struct inbox *inbox, struct ibv_pd *domain, uint32_t count
 
     if (result != ADV_OK)
         return result;
-    inbox->arrivals = must_calloc(count, sizeof *inbox->arrivals);
+    inbox->receipts = must_calloc(count, sizeof *inbox->receipts);
     inbox->batch = (uint32_t)min_size(count / 4, REFILL_BATCH_MAX);
     inbox->spare_count = count;
     for (uint32_t i = count; i-- > 0;) {
-        struct arrival *arrival = &inbox->arrivals[i];
-        *arrival = (struct arrival){
-            .request = {(uintptr_t)arrival, inbox->spare, &arrival->buffer, .num_sge = 1},
+        struct receipt *receipt = &inbox->receipts[i];
+        *receipt = (struct receipt){
+            .request = {(uintptr_t)receipt, inbox->spare, &receipt->buffer, .num_sge = 1},
             .buffer = {(uintptr_t)inbox->block.memory + i * buffer_bytes, (uint32_t)buffer_bytes,
                        inbox->block.region->lkey},
             .inbox = inbox,
         };
-        inbox->spare = &arrival->request;
+        inbox->spare = &receipt->request;
     }
     return ADV_OK;
 }
@@ -62,7 +62,7 @@ void inbox_close(struct inbox *inbox)
     if (inbox->shared)
         ibv_destroy_srq(inbox->shared);
     locked_block_close(&inbox->block);
-    free(inbox->arrivals);
+    free(inbox->receipts);
     *inbox = (struct inbox){0};
 }
 

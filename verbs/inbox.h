@@ -17,12 +17,12 @@ adv_result locked_block_open(struct locked_block *block, struct ibv_pd *domain, 
 void locked_block_close(struct locked_block *block);
 
 /* One receive buffer. Its address is the work request's id. */
-struct arrival {
+struct receipt {
     struct ibv_recv_wr request;
     struct ibv_sge buffer;
     struct inbox *inbox;
     struct frame *frame; /* In the buffer, or in a ring if it came as a write with immediate. */
-    struct arrival *next;
+    struct receipt *next;
 };
 
 /* The buffers of a shared receive queue, or of one queue pair. All zero is no inbox. */
@@ -30,7 +30,7 @@ struct inbox {
     struct ibv_srq *shared;
     struct ibv_qp *own;
     struct locked_block block;
-    struct arrival *arrivals;
+    struct receipt *receipts;
     struct ibv_recv_wr *spare; /* Not posted: they go back a batch at a time. */
     uint32_t spare_count, batch;
 };
@@ -43,11 +43,11 @@ void inbox_close(struct inbox *inbox);
 /* Posts the spare buffers. */
 adv_result inbox_refill(struct inbox *inbox);
 
-static inline adv_result inbox_recycle(struct arrival *arrival)
+static inline adv_result inbox_recycle(struct receipt *receipt)
 {
-    struct inbox *inbox = arrival->inbox;
+    struct inbox *inbox = receipt->inbox;
 
-    arrival->request.next = inbox->spare;
-    inbox->spare = &arrival->request;
+    receipt->request.next = inbox->spare;
+    inbox->spare = &receipt->request;
     return ++inbox->spare_count < inbox->batch ? ADV_OK : inbox_refill(inbox);
 }

@@ -196,18 +196,18 @@ bool packet_send_control(struct connection *connection, enum control control, st
 
 void packet_arrived(struct connection *connection, const struct ibv_wc *completion)
 {
-    struct arrival *arrival = (struct arrival *)completion->wr_id;
+    struct receipt *receipt = (struct receipt *)completion->wr_id;
     char *frame = completion->opcode == IBV_WC_RECV_RDMA_WITH_IMM
                       ? connection->in.memory + be32toh(completion->imm_data)
-                      : (char *)arrival->buffer.addr;
+                      : (char *)receipt->buffer.addr;
 
-    arrival->frame = (struct frame *)frame;
-    arrival->next = NULL;
-    if (connection->arrivals)
-        connection->last_arrival->next = arrival;
+    receipt->frame = (struct frame *)frame;
+    receipt->next = NULL;
+    if (connection->receipts)
+        connection->last_receipt->next = receipt;
     else
-        connection->arrivals = arrival;
-    connection->last_arrival = arrival;
+        connection->receipts = receipt;
+    connection->last_receipt = receipt;
     list_join(&verbs_of(connection->link.transport)->listening, &connection->listening_node);
 }
 
@@ -231,12 +231,12 @@ ADV_INLINE void free_slot(struct connection *connection, struct frame *frame)
         ring_add_chore(connection, CONTROL_CREDIT);
 }
 
-static void recycle_arrival(struct connection *connection)
+static void recycle_receipt(struct connection *connection)
 {
-    struct arrival *arrival = connection->arrivals;
+    struct receipt *receipt = connection->receipts;
 
-    connection->arrivals = arrival->next;
-    if (unlikely(inbox_recycle(arrival) != ADV_OK))
+    connection->receipts = receipt->next;
+    if (unlikely(inbox_recycle(receipt) != ADV_OK))
         lane_fail(&connection->lanes[0], error_text());
 }
 
@@ -247,18 +247,18 @@ ADV_INLINE void pass_frame(struct connection *connection, const struct frame *fr
 }
 
 /* Control frames take effect in sequence, and are never shown. */
-static ADV_NOINLINE struct frame *next_arrival(struct connection *connection)
+static ADV_NOINLINE struct frame *next_receipt(struct connection *connection)
 {
-    while (connection->arrivals &&
-           stamp_is_due(connection->arrivals->frame->stamp, connection->due)) {
-        struct frame *frame = connection->arrivals->frame;
+    while (connection->receipts &&
+           stamp_is_due(connection->receipts->frame->stamp, connection->due)) {
+        struct frame *frame = connection->receipts->frame;
         if (frame->bytes != FRAME_CONTROL)
             return frame;
         const enum control control = frame->stamp & STAMP_KIND_MASK;
         const struct header header = frame->header;
 
         pass_frame(connection, frame);
-        recycle_arrival(connection);
+        recycle_receipt(connection);
         ring_obey(connection, control, header);
     }
     return NULL;
@@ -267,7 +267,7 @@ static ADV_NOINLINE struct frame *next_arrival(struct connection *connection)
 bool verbs_peek(struct link *link, struct packet *packet)
 {
     struct connection *connection = connection_of(link);
-    struct frame *frame = unlikely(connection->arrivals) ? next_arrival(connection) : NULL;
+    struct frame *frame = unlikely(connection->receipts) ? next_receipt(connection) : NULL;
 
     if (!frame) {
         if (!connection->in.memory)
@@ -292,7 +292,7 @@ bool verbs_await(struct link *link, struct packet *packet, unsigned looks)
     enum { LOOKS_PER_REAP = 64 };
     struct connection *connection = connection_of(link);
 
-    if (connection->in.memory && !connection->arrivals) {
+    if (connection->in.memory && !connection->receipts) {
         const volatile struct frame *head = ring_head(&connection->in);
 
         for (unsigned i = 0; i < looks && !head->check_high; i++)
@@ -302,11 +302,11 @@ bool verbs_await(struct link *link, struct packet *packet, unsigned looks)
     return verbs_peek(link, packet);
 }
 
-static ADV_NOINLINE void release_arrival(struct connection *connection)
+static ADV_NOINLINE void release_receipt(struct connection *connection)
 {
-    const bool is_in_ring = (uintptr_t)connection->shown != connection->arrivals->buffer.addr;
+    const bool is_in_ring = (uintptr_t)connection->shown != connection->receipts->buffer.addr;
 
-    recycle_arrival(connection);
+    recycle_receipt(connection);
     if (is_in_ring)
         free_slot(connection, connection->shown);
     else if (!connection->in.memory && ++connection->ringless_packets % BUSY_PACKETS == 0)
@@ -319,8 +319,8 @@ void verbs_release(struct link *link)
     struct frame *frame = connection->shown;
 
     pass_frame(connection, frame);
-    if (unlikely(connection->arrivals && connection->arrivals->frame == frame))
-        release_arrival(connection);
+    if (unlikely(connection->receipts && connection->receipts->frame == frame))
+        release_receipt(connection);
     else
         free_slot(connection, frame);
 }

@@ -198,7 +198,7 @@ static bool show_packet(struct verbs *verbs, struct packet *packet)
             return true;
         }
         node = node->next;
-        if (!connection->in.memory && !connection->arrivals)
+        if (!connection->in.memory && !connection->receipts)
             list_leave(&connection->listening_node);
     }
     return false;

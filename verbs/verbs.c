@@ -245,8 +245,8 @@ static adv_result open_rails(struct verbs *verbs, struct survey *survey)
     if (result == ADV_OK)
         return verbs->directory->ops->publish(verbs->directory, CARD_VERBS, &verbs->card,
                                               rail_card_bytes(&verbs->card));
-    /* Too little locked memory makes the adapter unusable, which a job on one host can live with.
-     */
+    /* Too little locked memory makes the adapter unusable, which a job on one host can
+     * live with. */
     return result == ADV_ERR_MEMORY ? ADV_ERR_DEVICE : result;
 }
 

@@ -1,5 +1,5 @@
-/* Times the collectives on doubles, beside the model's prediction. The root moves with each call.
- */
+/* Times the collectives on doubles, beside the model's prediction. The root moves with
+ * each call. */
 #include "benchmark.h"
 #include "cost_forecast.h"
 

@@ -60,8 +60,8 @@ static void read_counters(FILE *errors, struct rank_times *times, size_t ranks)
     free(line);
 }
 
-/* The adverb-run beside this program. The job's output joins our errors, to keep the table clean.
- */
+/* The adverb-run beside this program. The job's output joins our errors, to keep the
+ * table clean. */
 static adv_result start_job(char **command, size_t ranks, int errors, pid_t *job)
 {
     static char flag[] = "-n";

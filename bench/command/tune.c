@@ -16,8 +16,8 @@ static uint32_t as_cost(double value)
     return value < 1 ? 1 : value > 1e9 ? 1000000000 : (uint32_t)(value + 0.5);
 }
 
-/* Pairs up to `most` ranks of the first host with ranks that far away; gives this rank's partner.
- */
+/* Pairs up to `most` ranks of the first host with ranks that far away; gives this
+ * rank's partner. */
 static int find_pairs(const struct bench *bench, const struct place *places, enum distance distance,
                       int most, int *pairs)
 {

@@ -47,6 +47,15 @@ ADV_INLINE void copy_short(char *to, const char *from, size_t bytes)
     }
 }
 
+/* memcpy(), without the call for a short payload. */
+ADV_INLINE void copy_payload(char *to, const char *from, size_t bytes)
+{
+    if (likely(bytes <= COPY_SHORT_MAX))
+        copy_short(to, from, bytes);
+    else
+        memcpy(to, from, bytes);
+}
+
 /* memcpy() into lines that another core has read. On x86 a string move takes such lines without
  * fetching them, but glibc uses one only from a few KiB on. */
 ADV_INLINE void copy_to_other_core(char *to, const char *from, size_t bytes)

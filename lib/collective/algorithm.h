@@ -244,8 +244,8 @@ static inline struct span call_input(const struct collective_call *call)
     return span_of(call->in_place ? STREAM_OUTPUT : STREAM_INPUT);
 }
 
-/* The rank's own block of a gather, scatter or allgather: in `all` if in place, else in `stream`.
- */
+/* The rank's own block of a gather, scatter or allgather: in `all` if in place, else
+ * in `stream`. */
 static inline struct share call_share(const struct collective_call *call, const struct pieces *all,
                                       enum stream stream)
 {

@@ -4,20 +4,12 @@
 #include "cpu.h"
 #include "fold.h"
 
-ADV_INLINE void copy_plain(char *to, const char *from, size_t bytes)
-{
-    if (bytes <= COPY_SHORT_MAX)
-        copy_short(to, from, bytes);
-    else
-        memcpy(to, from, bytes);
-}
-
 ADV_INLINE void payload_put(char *payload, struct position from, size_t bytes)
 {
     if (unlikely(from.stream->layout))
         layout_pack_shared(from.stream, from.offset, payload, bytes);
     else
-        copy_plain(payload, position_address(from), bytes);
+        copy_payload(payload, position_address(from), bytes);
 }
 
 ADV_INLINE void payload_get(struct position to, const char *payload, size_t bytes)
@@ -25,5 +17,5 @@ ADV_INLINE void payload_get(struct position to, const char *payload, size_t byte
     if (unlikely(to.stream->layout))
         layout_unpack_shared(to.stream, to.offset, payload, bytes);
     else
-        copy_plain(position_address(to), payload, bytes);
+        copy_payload(position_address(to), payload, bytes);
 }

@@ -47,8 +47,8 @@ static void decide_terms(const adv_group *group, struct terms *terms)
 
     terms->tuning = engine->collectives->tuning;
     terms->cores = engine->crowded ? count_cores(group) : 0;
-    /* Reading the machine's topology is slow, and of no use to a pair or to ranks that take turns.
-     */
+    /* Reading the machine's topology is slow, and of no use to a pair or to ranks that
+     * take turns. */
     terms->needs_places =
         !one_host || (group->size > 2 && !engine->crowded) || forces_levels(&terms->tuning);
     terms->board = one_host ? board_create(engine, group->size) : 0;

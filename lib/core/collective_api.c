@@ -121,7 +121,7 @@ static adv_result perform(adv_group *group, const adv_collective *given, bool pe
     struct opened opened;
 
     if (unlikely(!group))
-        return api_failed(NULL, call, api_check_group(group));
+        return api_null_argument(call, "group");
     opened.inputs = opened.outputs = NULL;
     adv_result result = open_collective(group, given, &opened);
 

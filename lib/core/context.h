@@ -49,6 +49,12 @@ static inline adv_result api_check_pointer(const void *pointer, const char *name
     return likely(pointer) ? ADV_OK : error_set(ADV_ERR_ARGUMENT, "'%s' is null", name);
 }
 
+/* Fails a call that has no handle to find a context by. */
+static inline adv_result api_null_argument(const char *call, const char *name)
+{
+    return api_failed(NULL, call, api_check_pointer(NULL, name));
+}
+
 static inline adv_result api_check_group(const adv_group *group)
 {
     return api_check_pointer(group, "group");

@@ -5,8 +5,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* A rank's indices: `blocks` whole blocks from `first` on, `stride` apart, and then a shorter one.
- */
+/* A rank's indices: `blocks` whole blocks from `first` on, `stride` apart, and then a
+ * shorter one. */
 struct share {
     int64_t first, blocks, block, stride, tail;
 };
@@ -174,7 +174,7 @@ static adv_result deal(adv_group *group, enum collective_kind kind, struct deali
                        const char *call)
 {
     if (!group)
-        return api_failed(NULL, call, api_check_group(group));
+        return api_null_argument(call, "group");
     if (!dealing.element)
         dealing.element = layout_of(ADV_ELEMENT_BYTE);
     const bool scatters = kind == COLLECTIVE_SCATTERV;

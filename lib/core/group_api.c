@@ -83,7 +83,7 @@ adv_result adv_group_subset(adv_group *parent, const int *ranks, int count, adv_
 adv_result adv_group_free(adv_group **group)
 {
     if (!group)
-        return api_failed(NULL, __func__, api_check_pointer(group, "group"));
+        return api_null_argument(__func__, "group");
     if (!*group)
         return ADV_OK;
     struct engine *engine = (*group)->engine;

@@ -10,11 +10,6 @@ static const adv_layout *or_bytes(const adv_layout *layout)
     return layout ? layout : layout_of(ADV_ELEMENT_BYTE);
 }
 
-static adv_result null_argument(const char *call, const char *name)
-{
-    return api_failed(NULL, call, error_set(ADV_ERR_ARGUMENT, "%s is a null pointer", name));
-}
-
 const adv_layout *adv_layout_of(adv_element element)
 {
     if (likely((unsigned)element < ADV_ELEMENT_MIXED))
@@ -27,7 +22,7 @@ adv_result adv_layout_strided(size_t count, size_t length, ptrdiff_t stride,
                               const adv_layout *element, const adv_layout **result)
 {
     if (!result)
-        return null_argument(__func__, "result");
+        return api_null_argument(__func__, "result");
     element = or_bytes(element);
     return api_return(
         NULL, __func__,
@@ -54,7 +49,7 @@ adv_result adv_layout_indexed(size_t count, const size_t *lengths, const ptrdiff
     const struct blocks blocks = {lengths, starts, or_bytes(element)};
 
     if (!result || (count && !starts))
-        return null_argument(__func__, result ? "starts" : "result");
+        return api_null_argument(__func__, result ? "starts" : "result");
     return api_return(NULL, __func__, layout_listed(count, read_block, &blocks, false, result));
 }
 
@@ -71,7 +66,7 @@ adv_result adv_layout_record(size_t count, const adv_field *fields, ptrdiff_t ex
     const adv_layout *listed = NULL;
 
     if (!result || (count && !fields))
-        return null_argument(__func__, result ? "fields" : "result");
+        return api_null_argument(__func__, result ? "fields" : "result");
     adv_result outcome = layout_listed(count, read_field, fields, false, &listed);
     if (!outcome)
         outcome = layout_resized(listed, 0, extent, result);
@@ -82,7 +77,7 @@ adv_result adv_layout_record(size_t count, const adv_field *fields, ptrdiff_t ex
 adv_result adv_layout_free(const adv_layout **layout)
 {
     if (!layout)
-        return null_argument(__func__, "layout");
+        return api_null_argument(__func__, "layout");
     layout_release(*layout);
     *layout = NULL;
     return ADV_OK;
@@ -152,7 +147,7 @@ adv_result adv_op_create(adv_op_function *function, void *argument, bool commuta
                          const adv_op **result)
 {
     if (!function || !result)
-        return null_argument(__func__, result ? "function" : "result");
+        return api_null_argument(__func__, result ? "function" : "result");
 
     adv_op *op = must_alloc(sizeof *op);
     *op = (adv_op){.kind = ADV_OP_USER,
@@ -167,7 +162,7 @@ adv_result adv_op_create(adv_op_function *function, void *argument, bool commuta
 adv_result adv_op_free(const adv_op **op)
 {
     if (!op)
-        return null_argument(__func__, "op");
+        return api_null_argument(__func__, "op");
     if (*op && (*op)->kind == ADV_OP_USER)
         free((void *)(uintptr_t)*op);
     *op = NULL;

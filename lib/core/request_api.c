@@ -3,11 +3,6 @@
 
 static const adv_status no_status = {ADV_ANY_SOURCE, ADV_ANY_TAG, 0, false};
 
-static adv_result null_argument(const char *call, const char *name)
-{
-    return api_failed(NULL, call, api_check_pointer(NULL, name));
-}
-
 /* Inside the engine, for a request that is done. */
 ADV_INLINE adv_result collect(adv_request **handle, adv_status *status)
 {
@@ -39,7 +34,7 @@ ADV_INLINE adv_result wait_for(adv_request **request, adv_status *status, const 
 
 adv_result adv_wait(adv_request **request, adv_status *status)
 {
-    return request ? wait_for(request, status, __func__) : null_argument(__func__, "request");
+    return request ? wait_for(request, status, __func__) : api_null_argument(__func__, "request");
 }
 
 adv_result adv_wait_all(adv_request **requests, size_t count, adv_status *statuses)
@@ -48,7 +43,7 @@ adv_result adv_wait_all(adv_request **requests, size_t count, adv_status *status
     adv_result first = ADV_OK;
 
     if (count && !requests)
-        return null_argument(__func__, "requests");
+        return api_null_argument(__func__, "requests");
     for (size_t i = 0; i < count; i++) {
         const adv_result result = wait_for(&requests[i], statuses ? &statuses[i] : NULL, __func__);
         if (unlikely(result != ADV_OK) && first == ADV_OK) {
@@ -62,7 +57,7 @@ adv_result adv_wait_all(adv_request **requests, size_t count, adv_status *status
 adv_result adv_test(adv_request **request, bool *done, adv_status *status)
 {
     if (!request || !done)
-        return null_argument(__func__, request ? "done" : "request");
+        return api_null_argument(__func__, request ? "done" : "request");
     if (!*request) {
         *done = true;
         return wait_for(request, status, __func__);
@@ -101,7 +96,7 @@ static adv_result check_resting(const adv_request *request)
 adv_result adv_start(adv_request *request)
 {
     if (!request)
-        return null_argument(__func__, "request");
+        return api_null_argument(__func__, "request");
     engine_enter(request->engine, __func__);
     const adv_result result = check_resting(request);
     return api_leave(request->engine, result == ADV_OK ? request->ops->start(request) : result);
@@ -110,7 +105,7 @@ adv_result adv_start(adv_request *request)
 adv_result adv_request_free(adv_request **request)
 {
     if (!request)
-        return null_argument(__func__, "request");
+        return api_null_argument(__func__, "request");
     if (!*request)
         return ADV_OK;
     struct engine *engine = (*request)->engine;

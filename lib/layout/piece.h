@@ -77,7 +77,7 @@ struct builder {
 /* Appends a piece, whose start does not matter. The builder takes its own hold on `inner`. */
 void builder_add(struct builder *builder, struct piece piece);
 
-/* Ends the builder, failed or not. The layout takes its bounds, element and alignment from model.
- */
+/* Ends the builder, failed or not. The layout takes its bounds, element and alignment
+ * from model. */
 adv_result builder_finish(struct builder *builder, const adv_layout *model,
                           const adv_layout **result);

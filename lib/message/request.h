@@ -1,5 +1,5 @@
-/* What every operation in progress starts with, be it a message, a collective or a remote access.
- */
+/* What every operation in progress starts with, be it a message, a collective or a
+ * remote access. */
 #pragma once
 
 #include "waiter.h"

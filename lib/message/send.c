@@ -17,8 +17,8 @@ static bool send_eager(struct message *message, struct peer *peer, size_t prefix
     return true;
 }
 
-/* Beyond one piece, a handshake pays if packing can overlap unpacking, or the peer maps the data.
- */
+/* Beyond one piece, a handshake pays if packing can overlap unpacking, or the peer maps
+ * the data. */
 static bool is_quicker_announced(const struct peer *peer, const struct cursor *data)
 {
     return data->bytes > peer->eager_max &&

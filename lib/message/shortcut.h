@@ -20,14 +20,6 @@ ADV_INLINE void status_fill(adv_status *status, uint64_t label, size_t length)
     *status = (adv_status){label_source(label), label_tag(label), length, false};
 }
 
-ADV_INLINE void copy_payload(char *to, const char *from, size_t bytes)
-{
-    if (likely(bytes <= COPY_SHORT_MAX))
-        copy_short(to, from, bytes);
-    else
-        memcpy(to, from, bytes);
-}
-
 /* These two spell credit_cost() out, which leaves a short send one more free register. */
 ADV_INLINE bool has_credit(const struct peer *peer, size_t bytes)
 {

@@ -106,8 +106,8 @@ ADV_INLINE int open_plain(struct cursor *cursor, const struct plain_buffer *buff
                       buffer->count);
     if (unlikely(!datatype_is_plain_buffer(buffer->base, count, buffer->type)))
         return datatype_open_any(cursor, buffer->base, count, buffer->type);
-    /* Field by field: copying a cursor that has just been built would wait for all earlier stores.
-     */
+    /* Field by field: copying a cursor that has just been built would wait for all
+     * earlier stores. */
     cursor->base = address_at(buffer->base, 0);
     cursor->bytes = (size_t)count * datatype_plain_size(buffer->type);
     return MPI_SUCCESS;

@@ -108,8 +108,8 @@ static void catch_up(const struct sweep *sweep)
             break;
 }
 
-/* The standard has MPI_ERROR set in every status once one request has failed, and in none before.
- */
+/* The standard has MPI_ERROR set in every status once one request has failed, and in
+ * none before. */
 static ADV_COLD int note_failure(const struct sweep *sweep, int position, int error, int so_far)
 {
     if (sweep->statuses != MPI_STATUSES_IGNORE) {
@@ -250,8 +250,8 @@ static void describe_any(const void *subject, char *text, size_t capacity)
         snprintf(text, capacity, "%s", first);
 }
 
-/* Searches until one request is done or none is active; a test gives up after moving traffic once.
- */
+/* Searches until one request is done or none is active; a test gives up after moving
+ * traffic once. */
 static int await_any(const struct sweep *sweep, struct finding *finding)
 {
     int error = search(sweep, finding);

@@ -13,8 +13,8 @@ struct compound {
 /* It begins done, and with the status of a receive from MPI_PROC_NULL. */
 void compound_init(struct compound *compound, const struct request_ops *ops);
 
-/* Starts a part. Until the last has been started, hold the compound, so that it is not done early.
- */
+/* Starts a part. Until the last has been started, hold the compound, so that it is not
+ * done early. */
 void compound_start(struct compound *compound, struct message *part, enum mode mode,
                     const struct posting *posting);
 void compound_hold(struct compound *compound);

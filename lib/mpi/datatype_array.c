@@ -1,8 +1,8 @@
 /* Datatypes for a part of a multidimensional array. */
 #include "datatype_record.h"
 
-/* The part of one dimension: blocks of `length` every `period` from `first` on, cut off at `end`.
- */
+/* The part of one dimension: blocks of `length` every `period` from `first` on, cut off
+ * at `end`. */
 struct selection {
     MPI_Count size; /* Of the whole dimension. */
     MPI_Count first, length, period, end;

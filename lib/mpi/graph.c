@@ -1,5 +1,5 @@
-/* Graph topologies, which every rank knows whole, and distributed ones, of which it knows its part.
- */
+/* Graph topologies, which every rank knows whole, and distributed ones, of which it knows
+ * its part. */
 #include "collective.h"
 #include "info.h"
 #include "neighbors.h"

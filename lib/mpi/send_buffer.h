@@ -3,8 +3,8 @@
 
 #include "posting.h"
 
-/* Inside the engine. Sends from a copy; MPI_ERR_BUFFER if the attached buffer has no room for it.
- */
+/* Inside the engine. Sends from a copy; MPI_ERR_BUFFER if the attached buffer has no room
+ * for it. */
 int send_buffered(const struct posting *send);
 
 /* Frees a communicator's buffer, which is empty since each copy holds the communicator. */

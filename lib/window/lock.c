@@ -89,8 +89,8 @@ static void begin(struct fair_lock *lock, struct lock_attempt *attempt)
     attempt->stage = LOCK_QUEUED;
 }
 
-/* Returns whether the lock is held. If not, this rank's bell rings when it is worth trying again.
- */
+/* Returns whether the lock is held. If not, this rank's bell rings when it is worth
+ * trying again. */
 static bool retry(const adv_window *window, struct fair_lock *lock, struct lock_attempt *attempt)
 {
     const uint64_t bit = watcher_bit(window->engine->rank);

@@ -129,8 +129,8 @@ void area_take_answer(struct target *target, const char *payload);
 
 /* lock.c */
 
-/* Waits until this rank holds the target's lock in target->lock.mode; it may be asked for already.
- */
+/* Waits until this rank holds the target's lock in target->lock.mode; it may be asked
+ * for already. */
 void lock_acquire(struct target *target);
 void lock_release(struct target *target);
 

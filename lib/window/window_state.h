@@ -39,8 +39,8 @@ struct window_control {
     size_t attached_count;
     _Atomic uint64_t detachments;
 
-    /* For each member on this host, the number of its last batch that someone has set out to run.
-     */
+    /* For each member on this host, the number of its last batch that someone has set out
+     * to run. */
     _Alignas(CACHE_LINE) _Atomic uint32_t claims[];
 };
 

@@ -75,8 +75,8 @@ static void two_ranks_flood_each_other(void)
     CHECK_OK(adv_barrier(job.world));
 }
 
-/* All send until rank 0 has heard from each, which it never would if one could crowd out another.
- */
+/* All send until rank 0 has heard from each, which it never would if one could crowd
+ * out another. */
 static void no_sender_starves_under_any_source(void)
 {
     enum { TAG_MORE, TAG_LAST, TAG_STOP, WANTED = 300 };

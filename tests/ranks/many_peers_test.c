@@ -1,5 +1,5 @@
-/* More peers than a rank watches at once: contact is made on first use, and nobody is overlooked.
- */
+/* More peers than a rank watches at once: contact is made on first use, and nobody
+ * is overlooked. */
 // ranks: 24
 // stages: shm asan strict
 #include "job.h"

@@ -98,8 +98,8 @@ static uint64_t value(const struct trial *trial, int from, int to, size_t index)
                                                                                           << 32;
 }
 
-/* An element is the map x -> high * x + low. Composing those is associative, but not commutative.
- */
+/* An element is the map x -> high * x + low. Composing those is associative, but
+ * not commutative. */
 static uint64_t compose(uint64_t left, uint64_t right)
 {
     const uint32_t scale = (uint32_t)(right >> 32);

@@ -232,8 +232,8 @@ static void check_pack(const struct sample *sample)
     check_packed(sample, &sample->cursor);
 }
 
-/* Each byte gets a value that depends on its address, so the order of overlapping stores is free.
- */
+/* Each byte gets a value that depends on its address, so the order of overlapping stores
+ * is free. */
 static void check_unpack(const struct sample *sample)
 {
     char *packed = must_alloc(sample->bytes + 1), *expected = must_alloc(sample->memory_bytes + 1);

@@ -1,5 +1,5 @@
-/* The verbs transport's side of transport.h, with several ranks in one process. Needs an adapter.
- */
+/* The verbs transport's side of transport.h, with several ranks in one process. Needs
+ * an adapter. */
 // stages: strict rxe
 // timeout: 120
 #include "clock.h"

@@ -19,8 +19,8 @@ void qp_rest(struct qp *qp)
         context->fabric->in_atomic[context->rail] = NULL;
 }
 
-/* Most steps follow at once. The pauses let a process see a half-done transfer, on a busy CPU too.
- */
+/* Most steps follow at once. The pauses let a process see a half-done transfer, on a busy
+ * CPU too. */
 static void maybe_pause(struct fabric *fabric, struct flight *flight)
 {
     const size_t draw = random_below(&fabric->random, 1024);
