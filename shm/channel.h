@@ -23,7 +23,7 @@ enum {
     SLOTS_READ_AHEAD = 32,
     BATONS = 2,
     PREFETCHED_MAX = KIB, /* Up to here a writer takes the ring's lines early, and needs no tray. */
-    SPACED_MAX = 512,
+    SPACED_MAX = 2 * KIB,
     SPACED_PER_RING = 128,
     OFFERS = 8,
     CHANNEL_DATA_OFFSET = PAGE_MAX,
