@@ -20,16 +20,6 @@ struct opened {
     struct reduction reduction;
 };
 
-static MPI_Count number_at(struct numbers numbers, int index)
-{
-    if (numbers.width == sizeof(int))
-        return ((const int *)numbers.array)[index];
-    MPI_Count wide;
-
-    memcpy(&wide, (const char *)numbers.array + (size_t)index * sizeof wide, sizeof wide);
-    return wide;
-}
-
 static ADV_COLD int refuse_root(const struct comm *comm, int root)
 {
     return refuse(MPI_ERR_ROOT, "the root is %d; use %sa rank from 0 to %d", root,
@@ -230,8 +220,9 @@ static int open_typed_blocks(struct cursor *blocks, int count, const struct any_
     int error = check_array(buffer->types, count, "the array of datatypes");
 
     for (int i = 0; i < count && !error; i++) {
-        const MPI_Count elements = number_at(buffer->counts, i);
-        const char *base = address_at(buffer->plain.base, number_at(buffer->displacements, i));
+        const MPI_Count elements = number_at(&buffer->counts, (size_t)i);
+        const char *base =
+            address_at(buffer->plain.base, number_at(&buffer->displacements, (size_t)i));
 
         blocks[i] = (struct cursor){0};
         if (elements)
@@ -244,25 +235,25 @@ static int open_typed_blocks(struct cursor *blocks, int count, const struct any_
 static int open_blocks(struct cursor *blocks, int count, const struct any_buffer *buffer,
                        MPI_Count step)
 {
-    const bool varies = buffer->counts.width;
+    const bool varies = buffer->counts.name;
     const adv_layout *layout = NULL;
     int error = MPI_SUCCESS;
 
     if (buffer->plain.base == MPI_IN_PLACE)
         return refuse(MPI_ERR_BUFFER, "MPI_IN_PLACE is not allowed for this buffer");
     if (varies)
-        error = check_array(buffer->counts.array, count, "the array of counts");
+        error = check_array(buffer->counts.values, count, "the array of counts");
     if (varies && !error)
-        error = check_array(buffer->displacements.array, count, "the array of displacements");
+        error = check_array(buffer->displacements.values, count, "the array of displacements");
     if (error || buffer->has_types)
         return error ? error : open_typed_blocks(blocks, count, buffer);
     error = datatype_layout(buffer->plain.type, &layout);
     for (int i = 0; i < count && !error; i++) {
-        const uint64_t start =
-            varies ? (uint64_t)number_at(buffer->displacements, i) : (uint64_t)i * (uint64_t)step;
+        const uint64_t start = varies ? (uint64_t)number_at(&buffer->displacements, (size_t)i)
+                                      : (uint64_t)i * (uint64_t)step;
 
         error = datatype_open(&blocks[i], buffer->plain.base,
-                              varies ? number_at(buffer->counts, i) : buffer->plain.count,
+                              varies ? number_at(&buffer->counts, (size_t)i) : buffer->plain.count,
                               buffer->plain.type);
         blocks[i].base = address_at(blocks[i].base, (ptrdiff_t)(start * (uint64_t)layout->extent));
     }
@@ -322,10 +313,10 @@ int varying_body(enum collective_kind kind, const struct any_buffer *send,
 static int open_shares(struct cursor *shares, int ranks, struct numbers counts,
                        size_t element_bytes, MPI_Count *total)
 {
-    int error = check_array(counts.array, ranks, "recvcounts");
+    int error = check_array(counts.values, ranks, "recvcounts");
 
     for (int i = 0; i < ranks && !error; i++) {
-        const MPI_Count count = number_at(counts, i);
+        const MPI_Count count = number_at(&counts, (size_t)i);
 
         error = check_count(count, "an element of recvcounts");
         if (!error && __builtin_add_overflow(*total, count, total))
@@ -356,8 +347,9 @@ int reduce_scatter_body(const void *send, void *receive, struct numbers counts, 
     if (!error && opened.uses_input)
         error = datatype_open(&collective->input, send, total, type);
     if (!error)
-        error = datatype_open(&collective->output, receive,
-                              collective->in_place ? total : number_at(counts, group->rank), type);
+        error = datatype_open(
+            &collective->output, receive,
+            collective->in_place ? total : number_at(&counts, (size_t)group->rank), type);
     return conclude(&opened, error, &room, form);
 }
 

@@ -3,6 +3,7 @@
 
 #include "collective.h"
 #include "entry.h"
+#include "numbers.h"
 
 enum form_kind { FORM_BLOCKING, FORM_NONBLOCKING, FORM_PERSISTENT };
 
@@ -15,13 +16,8 @@ struct form {
     MPI_Request *request;
 };
 
-/* An array of counts or displacements, in any of the widths that MPI's calls take. */
-struct numbers {
-    const void *array;
-    size_t width; /* 0 if the call has no such argument. */
-};
-
-#define NUMBERS(array) ((struct numbers){(array), sizeof *(array)})
+/* An array of counts or displacements, whose length the communicator gives. */
+#define NUMBERS(array) ((struct numbers)MANY(array, 0))
 
 /* One buffer, or equal blocks one after the other. */
 struct plain_buffer {
@@ -33,8 +29,8 @@ struct plain_buffer {
 /* The same, or blocks with counts, displacements and perhaps types of their own. */
 struct any_buffer {
     struct plain_buffer plain;
-    struct numbers counts, displacements;
-    bool has_types; /* Then displacements are in bytes. */
+    struct numbers counts, displacements; /* Without a name if the call has none. */
+    bool has_types;                       /* Then displacements are in bytes. */
     const MPI_Datatype *types;
 };
 
