@@ -69,7 +69,7 @@ void engine_add_task(struct engine *engine, struct task *task);
 void engine_remove_task(struct task *task);
 
 /* While the sum of changes is positive, the service thread moves traffic whenever the application
- * has stayed outside the library for about a millisecond. */
+ * has stayed outside the library for some milliseconds. */
 void engine_serve(struct engine *engine, int change);
 
 /* Memory as from adv_alloc(): mapped by local peers, and registered where the limits allow.

@@ -77,6 +77,7 @@ struct service {
     struct loop *loop;
     struct loop_timer timer;
     bool is_ticking;
+    size_t announced; /* Sends that have been, and are not done. */
     int requests;
     atomic_bool is_serving; /* Whether there are any; read outside the gate. */
     uint64_t tick_ns, rounds_seen;

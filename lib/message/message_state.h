@@ -31,7 +31,7 @@ struct message {
     bool is_send;
 
     /* From here on, only for a send that has to wait and for a rendezvous. */
-    bool is_pinned;
+    bool is_pinned, is_announced;
     unsigned flags;
     struct peer *peer;
     struct parcel parcel;

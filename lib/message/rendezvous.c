@@ -21,6 +21,7 @@ void rendezvous_finish(struct message *message)
         transport->ops->unpin(transport, &message->pin);
         message->peer->announced -= message->is_send;
     }
+    message->peer->engine->service.announced -= message->is_announced;
     if (message->peer->strategies)
         strategy_learn(message);
     message_finish(message);
@@ -55,6 +56,10 @@ bool rendezvous_announce(struct message *message, bool is_short)
         return false;
     peer->others_sent++;
     message->stage = STAGE_ANNOUNCED;
+    /* The receiver may need this rank's help, and the application may be computing by then. */
+    message->is_announced = true;
+    peer->engine->service.announced++;
+    service_wanted(peer->engine);
     return true;
 }
 
@@ -119,7 +124,7 @@ void rendezvous_accept(struct message *message, const struct notice *notice)
     message->stage = STAGE_MOVING;
     message->peer = notice->peer;
     message->partner = notice->sender;
-    message->is_pinned = false;
+    message->is_pinned = message->is_announced = false;
     message->moved = message->matched_ns = 0;
     if (!message->bytes) {
         peer_send_signal(message->peer, PACKET_RECEIVED, message->partner);

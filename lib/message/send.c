@@ -49,7 +49,7 @@ void message_start_send(struct message *message, int rank, struct envelope envel
     message_begin(message, rank, header_of(envelope), data);
     status_fill(&message->request.status, message->item.header.label, data->bytes);
     message->is_send = true;
-    message->is_pinned = false;
+    message->is_pinned = message->is_announced = false;
     message->matched_ns = 0;
     message->stage = STAGE_QUEUED;
     message->flags = flags;

@@ -9,14 +9,19 @@
 
 enum {
     TICK_NS = 1000 * 1000,
-    SLOWEST_TICK_NS = 16 * TICK_NS, /* While the application does the work itself. */
+    SLOWEST_TICK_NS = 16 * TICK_NS, /* While the application does the work itself, or none comes. */
     LINGER_NS = 50 * 1000,          /* After some work, as more tends to follow. */
     POLLING_LAPSE_NS = 2000 * 1000 * 1000,
 };
 
-static bool has_work(const struct engine *engine)
+static bool has_pressing_work(const struct engine *engine)
 {
     return engine->service.is_serving || !list_is_empty(&engine->busy_peers);
+}
+
+static bool has_work(const struct engine *engine)
+{
+    return has_pressing_work(engine) || engine->service.announced;
 }
 
 /* Stops as soon as the application wants the engine, or other callbacks have waited a tick. */
@@ -57,10 +62,13 @@ static void tick(struct loop_timer *timer)
     engine->is_borrowed = true;
     const bool more = has_work(engine) && work(engine);
     engine->is_borrowed = false;
-    service->tick_ns = TICK_NS;
+    /* A receive may be long in coming, and each tick interrupts the application. */
+    service->tick_ns = more || has_pressing_work(engine)
+                           ? TICK_NS
+                           : min_size(2 * service->tick_ns, SLOWEST_TICK_NS);
     service->is_ticking = has_work(engine);
     if (service->is_ticking)
-        loop_timer_start(service->loop, timer, more ? 0 : TICK_NS);
+        loop_timer_start(service->loop, timer, more ? 0 : service->tick_ns);
     gate_return(&engine->gate);
 }
 
@@ -69,6 +77,7 @@ void service_wanted(struct engine *engine)
     if (engine->service.is_ticking)
         return;
     engine->service.is_ticking = true;
+    engine->service.tick_ns = TICK_NS;
     loop_timer_start(engine->service.loop, &engine->service.timer, TICK_NS);
 }
 

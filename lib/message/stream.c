@@ -1,4 +1,4 @@
-/* The bytes of a long message, sent in pieces through packets where no transfer can move them. */
+/* The bytes of a long message, sent in pieces through packets rather than by a transfer. */
 #include "clock.h"
 #include "protocol.h"
 
