@@ -303,17 +303,27 @@ static int set_hints(MPI_Win handle, MPI_Info info)
 {
     struct win *win;
     const struct info *given;
-    int error = win_get(handle, &win);
+    const int error = UNTIL_ERROR(win_get(handle, &win), info_get(info, &given));
 
-    if (error || (error = info_get(info, &given)))
+    if (error)
         return error;
+    process_lock();
     for (size_t i = 0; i < count_of(hints); i++) {
         const char *value = info_value(given, hints[i].key);
 
         if (value && !hints[i].fixed)
             info_put(win->hints, hints[i].key, value);
     }
+    process_unlock();
     return MPI_SUCCESS;
+}
+
+static MPI_Info hints_in_use(const struct win *win)
+{
+    process_lock();
+    struct info *copy = info_copy(win->hints);
+    process_unlock();
+    return info_publish(copy);
 }
 
 ENTRY(MPI_Win_set_info, MPI_Win win, MPI_Info info)
@@ -324,11 +334,10 @@ ENTRY(MPI_Win_set_info, MPI_Win win, MPI_Info info)
 ENTRY(MPI_Win_get_info, MPI_Win win, MPI_Info *info_used)
 {
     struct win *found;
-    int error = win_get(win, &found);
 
-    if (!error && !(error = check_pointer(info_used, "info_used")))
-        *info_used = info_publish(info_copy(found->hints));
-    return window_return(win, CALL, error);
+    return window_return(win, CALL,
+                         UNTIL_ERROR(win_get(win, &found), check_pointer(info_used, "info_used"),
+                                     answer(info_used, "info_used", hints_in_use(found))));
 }
 
 void *window_attribute(struct object *window, int keyval)

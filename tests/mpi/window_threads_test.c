@@ -3,6 +3,7 @@
 #include "windows.h"
 
 #include <pthread.h>
+#include <string.h>
 
 enum { THREADS = 3, SLOT_BYTES = 6000, HEAD_BYTES = 8 };
 
@@ -54,6 +55,25 @@ static void *lock_own_targets(void *argument)
     return NULL;
 }
 
+static void *change_hints(void *argument)
+{
+    const char *own = *(const int *)argument % 2 ? "true" : "false";
+
+    for (int i = 0; i < 100 * rounds; i++) {
+        char value[8];
+        MPI_Info info;
+        int length = sizeof value, found;
+
+        CHECK_MPI(MPI_Win_get_info(window.win, &info));
+        CHECK_MPI(MPI_Info_get_string(info, "same_size", &length, value, &found));
+        CHECK(found && (strcmp(value, "true") == 0 || strcmp(value, "false") == 0));
+        CHECK_MPI(MPI_Info_set(info, "same_size", own));
+        CHECK_MPI(MPI_Win_set_info(window.win, info));
+        CHECK_MPI(MPI_Info_free(&info));
+    }
+    return NULL;
+}
+
 static void run_threads(void *(*body)(void *))
 {
     pthread_t threads[THREADS];
@@ -85,6 +105,7 @@ int main(void)
         CHECK_MPI(MPI_Win_fence(0, window.win));
         memcpy(&count, window.memory, sizeof count);
         CHECK_EQUAL(count, rounds * world.size * (THREADS + 1));
+        run_threads(change_hints);
         withdraw(&window);
     }
     CHECK_MPI(MPI_Finalize());
