@@ -19,7 +19,7 @@ static void stop_for_a_while(void)
     const pid_t waker = fork();
 
     if (waker == 0) {
-        sleep(3);
+        sleep(5);
         kill(self, SIGCONT);
         exit(0);
     }

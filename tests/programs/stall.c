@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
-enum { SLOW_S = 3, TAG = 7 };
+enum { SLOW_S = 5, TAG = 7 };
 
 static struct job job;
 static char buffer[1 << 20];

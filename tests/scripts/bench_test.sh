@@ -51,8 +51,10 @@ one_cpu=(taskset -c "$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/st
 expect_error 'needs a CPU for each rank' adverb-run -n 2 "${one_cpu[@]}" adverb-bench tune
 
 fabric=(adverb-run -n 4 adverb-bench fabric --every-rank --sizes 4k --time 1)
+# Ranks that share cores may give outliers, and so status 1.
+# shellcheck disable=SC2016
 holds 'len({(r["first"], r["second"]) for r in rows if r["mb_per_s"] > 0}) == 6' \
-    "${fabric[@]}" --json --tolerance 100000
+    bash -c '"$@" || (($? == 1))' - "${fabric[@]}" --json
 expect_error 'pairs over 0% worse than the median: [1-6];' "${fabric[@]}" --tolerance 0
 expect_match ' (latency|bandwidth|both)$'
 expect_error 'two hosts' adverb-run -n 2 adverb-bench fabric

@@ -43,6 +43,9 @@ expect_ranks 3 mpiexec.hydra -pmi-port -n 3 "$fate"
 expect_output '^\[2\] rank 2 of 3, program 1, on Adverb' env HYDRA_LAUNCHER=fork adverb-run -l \
     -host 127.0.0.1:2,127.0.0.2 -x TEST_DESCRIBE=1 -n 2 "$build/tests/mpi_brief" : "$build/tests/mpi_brief"
 # Hydra does nothing about a rank that exits before init.
-expect_error 'still waiting for all 2 ranks to start' env ADVERB_STALL_REPORT=1 \
-    timeout --preserve-status -s KILL 3 mpiexec.hydra -n 1 "$fate" : -n 1 true
+ADVERB_STALL_REPORT=1 mpiexec.hydra -n 1 "$fate" : -n 1 true &>"$scratch/absent" &
+hydra=$!
+(await 'the notice of a missing rank' has_lines 1 'still waiting for all 2 ranks to start' "$scratch/absent") || missed=1
+kill -KILL $hydra
+[[ -z ${missed-} ]]
 await_checks
