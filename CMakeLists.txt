@@ -10,6 +10,7 @@ option(ADVERB_WERROR "Treat warnings as errors" OFF)
 set(ADVERB_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
 
 set(CMAKE_INSTALL_LIBDIR lib) # The commands look for the libraries in ../lib.
+set(CMAKE_INSTALL_INCLUDEDIR include) # And the compiler wrappers for the headers in ../include.
 include(GNUInstallDirs)
 include(cmake/Compile.cmake)
 

@@ -193,7 +193,7 @@ void channel_commit(struct link *base, unsigned kind, struct header header, size
 ADV_NOINLINE bool channel_send_long(struct shm_link *link, unsigned kind, struct header header,
                                     const char *payload, size_t bytes)
 {
-    char *room = channel_has_slot(link) ? reserve_data(link, bytes) : NULL;
+    char *room = channel_reserve(&link->link, bytes);
 
     if (!room)
         return false;

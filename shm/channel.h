@@ -7,7 +7,7 @@
  * A ring makes each line cross between the cores twice: to be written, and to be read. So there are
  * also two slots, the batons, that serve both directions as trays.h describes. A reply then travels
  * in the line that brought the question, and in an exchange the two lines change places. A sender
- * uses a baton or a tray if it holds one, and otherwise the rings.
+ * prefers them, but for a payload that is too long for a slot and at most PREFETCHED_MAX.
  */
 #pragma once
 

@@ -28,6 +28,11 @@ static inline size_t max_size(size_t a, size_t b)
     return a > b ? a : b;
 }
 
+static inline int min_int(int a, int b)
+{
+    return a < b ? a : b;
+}
+
 /* unit is a power of two. */
 static inline size_t round_up(size_t value, size_t unit)
 {

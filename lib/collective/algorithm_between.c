@@ -1,7 +1,7 @@
 /* Collectives between two groups. Where it saves messages, each group's rank 0 speaks for it. */
 #include "algorithm.h"
 
-struct sides {
+struct teams {
     struct team local, remote;
     bool speaks; /* This is rank 0. */
 };
@@ -12,14 +12,14 @@ static enum algorithm local_algorithm(const struct builder *b, enum collective_k
     return cheapest_algorithm(&b->model, kind, bytes);
 }
 
-static void bcast_locally(struct builder *b, const struct sides *sides, struct span data,
+static void bcast_locally(struct builder *b, const struct teams *sides, struct span data,
                           size_t bytes)
 {
     build_bcast(b, local_algorithm(b, COLLECTIVE_BCAST, bytes), &sides->local, 0, data, bytes);
 }
 
 /* Returns where rank 0 has the sum of the inputs. */
-static struct span reduce_locally(struct builder *b, const struct sides *sides, size_t bytes)
+static struct span reduce_locally(struct builder *b, const struct teams *sides, size_t bytes)
 {
     const struct span input = span_of(bytes ? STREAM_INPUT : STREAM_SCRATCH);
 
@@ -32,7 +32,7 @@ static struct span reduce_locally(struct builder *b, const struct sides *sides, 
     return sum;
 }
 
-static void swap(struct builder *b, const struct sides *sides, struct share ours,
+static void swap(struct builder *b, const struct teams *sides, struct share ours,
                  struct share theirs)
 {
     if (!sides->speaks)
@@ -61,7 +61,7 @@ static void act_as_root(struct builder *b, const struct team *remote)
                                                piece_bytes(&all, i));
 }
 
-static void serve_root(struct builder *b, const struct sides *sides)
+static void serve_root(struct builder *b, const struct teams *sides)
 {
     const struct collective_call *call = b->call;
 
@@ -81,13 +81,13 @@ static void serve_root(struct builder *b, const struct sides *sides)
     }
 }
 
-static void allreduce_between(struct builder *b, const struct sides *sides, struct share result)
+static void allreduce_between(struct builder *b, const struct teams *sides, struct share result)
 {
     swap(b, sides, (struct share){reduce_locally(b, sides, result.bytes), result.bytes}, result);
     bcast_locally(b, sides, result.span, result.bytes);
 }
 
-static void allgather_between(struct builder *b, const struct sides *sides)
+static void allgather_between(struct builder *b, const struct teams *sides)
 {
     const size_t block = b->call->bytes;
     const size_t total = (size_t)sides->local.size * block;
@@ -102,7 +102,7 @@ static void allgather_between(struct builder *b, const struct sides *sides)
     bcast_locally(b, sides, result.span, result.bytes);
 }
 
-static void reduce_scatter_between(struct builder *b, const struct sides *sides)
+static void reduce_scatter_between(struct builder *b, const struct teams *sides)
 {
     const struct collective_call *call = b->call;
     const int size = sides->local.size;
@@ -144,7 +144,7 @@ void build_between_groups(struct builder *b)
 {
     const struct collective_call *call = b->call;
     const int size = b->topology->shape.ranks;
-    const struct sides sides = {team_strided(size, call->rank, 0, 1),
+    const struct teams sides = {team_strided(size, call->rank, 0, 1),
                                 team_strided(call->remote_size, NOBODY, size, 1), call->rank == 0};
 
     b->model.nested = true;

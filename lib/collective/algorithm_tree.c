@@ -41,11 +41,6 @@ static int part_holding(int lo, int hi, int parts, int member)
     return part;
 }
 
-static int at_most(int a, int b)
-{
-    return a < b ? a : b;
-}
-
 static void add_branch(struct tree *tree, int lo, int hi, int parts, int i, int stage)
 {
     const int start = part_start(lo, hi, parts, i);
@@ -73,7 +68,7 @@ static int enter_part(struct tree *tree, int leader, int *lo, int *hi, int parts
 static void grow_knomial(struct tree *tree, int leader, int radix)
 {
     for (int lo = tree->lo, hi = tree->hi, stage = 0; hi - lo > 1; stage++) {
-        const int parts = at_most(radix, hi - lo);
+        const int parts = min_int(radix, hi - lo);
         if (leader == tree->me) {
             const int mine = part_holding(lo, hi, parts, leader);
             for (int i = 0; i < mine; i++)
@@ -91,10 +86,10 @@ static void grow_kary(struct tree *tree, int leader, int fan_out)
     while (leader != tree->me) {
         int lo = tree->me < leader ? tree->lo : leader + 1;
         int hi = tree->me < leader ? leader : tree->hi;
-        leader = enter_part(tree, leader, &lo, &hi, at_most(fan_out, hi - lo));
+        leader = enter_part(tree, leader, &lo, &hi, min_int(fan_out, hi - lo));
     }
-    const int lower = at_most(fan_out, leader - tree->lo);
-    const int upper = at_most(fan_out, tree->hi - leader - 1);
+    const int lower = min_int(fan_out, leader - tree->lo);
+    const int upper = min_int(fan_out, tree->hi - leader - 1);
     for (int i = 0; i < lower; i++)
         add_branch(tree, tree->lo, leader, lower, i, 0);
     for (int i = upper - 1; i >= 0; i--)

@@ -76,7 +76,7 @@ static void board_free(struct board *board)
         engine_free(board->group.engine, board->memory);
     }
     list_remove(&board->node);
-    free(board->neighbors);
+    free(board->neighbours);
     free(board->mates);
     free(board->operands);
     free(board);
@@ -128,7 +128,7 @@ uint64_t board_create(struct engine *engine, int size)
 }
 
 /* Not yielding is safe only if all that could run on this core is in sight. */
-static void meet_neighbors(struct board *board, const adv_group *group)
+static void meet_neighbours(struct board *board, const adv_group *group)
 {
     const struct engine *engine = group->engine;
     const int own_cpu = engine_cpu(engine, engine->rank);
@@ -138,8 +138,8 @@ static void meet_neighbors(struct board *board, const adv_group *group)
         const int job_rank = group_job_rank(group, rank), cpu = engine_cpu(engine, job_rank);
         const bool apart = cpu >= 0 && cpu != own_cpu;
 
-        board->neighbors[rank] = (struct neighbor){.bell = engine_bell(engine, job_rank),
-                                                   .on_other_core = sees_all && apart};
+        board->neighbours[rank] = (struct neighbour){.bell = engine_bell(engine, job_rank),
+                                                     .on_other_core = sees_all && apart};
         if (sees_all && !apart && rank != group->rank)
             board->mates[board->mate_count++] = rank;
     }
@@ -163,11 +163,11 @@ struct board *board_join(const adv_group *group, uint64_t shared)
         .horizon = FIRST_HORIZON,
         .crowded = group->state->terms.cores != 0,
         .partner = {.rank = size == 2 ? group_job_rank(group, !group->rank) : -1, .tray = NO_TRAY},
-        .neighbors = must_alloc(size * sizeof *board->neighbors),
+        .neighbours = must_alloc(size * sizeof *board->neighbours),
         .mates = must_alloc(size * sizeof *board->mates),
         .operands = must_alloc(size * sizeof *board->operands),
     };
-    meet_neighbors(board, group);
+    meet_neighbours(board, group);
     return board;
 }
 
@@ -193,7 +193,7 @@ void board_wake(struct board *board)
     /* Pairs with the store in wait_step(), so that the sleeper's bell is seen to be armed. */
     atomic_exchange_explicit(&board->own->wanted, false, memory_order_acquire);
     for (int rank = 0; rank < board->group.size; rank++)
-        bell_ring(board->neighbors[rank].bell);
+        bell_ring(board->neighbours[rank].bell);
 }
 
 struct board_wait {
@@ -226,11 +226,11 @@ static bool mates_have_caught_up(const struct board *board)
 
 static void wait_step(const struct board *board, struct waiter *waiter, int rank)
 {
-    const struct bell *bell = board->neighbors[board->group.rank].bell;
+    const struct bell *bell = board->neighbours[board->group.rank].bell;
 
     if (board->crowded)
         waiter->awaits_other_core =
-            board->neighbors[rank].on_other_core && mates_have_caught_up(board);
+            board->neighbours[rank].on_other_core && mates_have_caught_up(board);
     waiter_step(waiter);
     /* A waiter arms its bell one step before it sleeps. */
     if (unlikely(atomic_load_explicit(&bell->armed, memory_order_relaxed)))

@@ -69,7 +69,7 @@ struct board_memory {
 };
 
 /* What this rank knows of another. */
-struct neighbor {
+struct neighbour {
     struct bell *bell;
     uint64_t outbox;
     const char *outbox_memory;
@@ -99,7 +99,7 @@ struct board {
     } partner;
 
     struct outbox *outbox; /* Null until needed, and after another board has taken it. */
-    struct neighbor *neighbors;
+    struct neighbour *neighbours;
     int *mates; /* The other ranks on this rank's core. */
     int mate_count;
     struct position *operands;     /* Room for one from each rank. */
@@ -263,9 +263,9 @@ static inline const char *board_read(struct board *board, int rank, uint32_t rou
         board->partner.tray = slot->tray;
         return tray_memory(engine_trays(board->group.engine, board->partner.rank), slot->tray);
     }
-    if (unlikely(board->neighbors[rank].outbox != slot->outbox))
+    if (unlikely(board->neighbours[rank].outbox != slot->outbox))
         outbox_map(board, rank, slot->outbox);
-    return board->neighbors[rank].outbox_memory + slot->offset;
+    return board->neighbours[rank].outbox_memory + slot->offset;
 }
 
 static inline void board_finish(struct board *board, uint32_t round)

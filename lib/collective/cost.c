@@ -8,11 +8,6 @@ static int halved(int size, int parts)
     return (size - 1) / parts + 1;
 }
 
-static int fewer(int a, int b)
-{
-    return a < b ? a : b;
-}
-
 static int radix_of(const struct model *m, enum algorithm algorithm)
 {
     return algorithm == ALGORITHM_LINEAR     ? m->shape.ranks
@@ -26,7 +21,7 @@ static double knomial_ns(const struct model *m, int radix, double whole, double 
     double total = 0;
 
     for (int size = m->shape.ranks, deep = size; size > 1; size = halved(size, radix)) {
-        const int others = fewer(radix, size) - 1;
+        const int others = min_int(radix, size) - 1;
         const struct traffic traffic = {others,
                                         others * whole + (size - halved(size, radix)) * block};
 
@@ -45,7 +40,7 @@ static double kary_ns(const struct model *m, int fan_out, size_t bytes, bool red
 {
     const int ranks = m->shape.ranks;
     const double segments = (double)segment_count(bytes);
-    const int widest = fewer(fan_out, ranks - 1);
+    const int widest = min_int(fan_out, ranks - 1);
     const struct traffic traffic = {widest, widest * (double)bytes / segments};
     const double work = reduces ? traffic.bytes : 0;
     double total = (segments - 1) * (shift_ns(m, 1, traffic) + reduce_ns(m, widest, work));
@@ -57,7 +52,7 @@ static double kary_ns(const struct model *m, int fan_out, size_t bytes, bool red
                (ranks - 1) * reduce_ns(m, ranks, work);
     }
     for (int size = ranks; size > 1; size = halved(size - 1, fan_out)) {
-        const int children = fewer(fan_out, size - 1);
+        const int children = min_int(fan_out, size - 1);
         const struct traffic level = {children, children * (double)bytes / segments};
         total += round_ns(m, ranks, size, level) + reduce_ns(m, size, reduces ? level.bytes : 0);
     }
@@ -122,7 +117,7 @@ static double allgather_ns(const struct model *m, enum algorithm algorithm, doub
         return doubling_ns(m, 0, block);
     case ALGORITHM_BRUCK:
         for (int held = 1; held < ranks; held *= 2) {
-            const int count = fewer(held, ranks - held);
+            const int count = min_int(held, ranks - held);
             total += shift_ns(m, held, (struct traffic){count > 1 ? 2 : 1, count * block});
         }
         return total;

@@ -1,6 +1,7 @@
 /*
  * An outbox is a ring of shared memory for the payloads that are too long for a slot. A rank has a
  * few, and lends each to one board at a time, so their memory does not grow with its groups.
+ * A group of two uses its ranks' trays first.
  */
 #include "board.h"
 
@@ -148,8 +149,8 @@ char *outbox_reserve(struct board *board, struct board_slot *slot, size_t bytes)
 
 void outbox_map(struct board *board, int rank, uint64_t outbox)
 {
-    board->neighbors[rank].outbox = outbox;
-    board->neighbors[rank].outbox_memory = engine_map(board->group.engine, outbox);
+    board->neighbours[rank].outbox = outbox;
+    board->neighbours[rank].outbox_memory = engine_map(board->group.engine, outbox);
 }
 
 void outboxes_close(struct engine *engine)

@@ -3,6 +3,7 @@
  * machine's shape matters all ranks then gather each other's places.
  */
 #include "board.h"
+#include "flat_rule.h"
 #include "run.h"
 
 #include <sched.h>
@@ -51,7 +52,8 @@ static void decide_terms(const adv_group *group, struct terms *terms)
      * take turns. */
     terms->needs_places =
         !one_host || (group->size > 2 && !engine->crowded) || forces_levels(&terms->tuning);
-    terms->board = one_host ? board_create(engine, group->size) : 0;
+    terms->board =
+        one_host && group->size <= FLAT_RANKS_MAX ? board_create(engine, group->size) : 0;
 }
 
 static void start_stage(const struct call *call, void (*then)(adv_request *))

@@ -7,7 +7,7 @@
  * number; ranks under one cache come last. */
 _Static_assert((int)LEVEL_HOST == DISTANCE_SWITCH && (int)LEVELS == DISTANCE_CACHE, "levels");
 
-struct seat {
+struct placed_rank {
     struct place place;
     int rank;
 };
@@ -30,8 +30,8 @@ enum distance distance_between(const struct place *a, const struct place *b)
 
 static int compare_seats(const void *left, const void *right)
 {
-    const struct seat *a = left;
-    const struct seat *b = right;
+    const struct placed_rank *a = left;
+    const struct placed_rank *b = right;
     const int level = (int)distance_between(&a->place, &b->place);
 
     if (level == LEVELS)
@@ -40,7 +40,7 @@ static int compare_seats(const void *left, const void *right)
 }
 
 /* The end of the run of seats from `start` that are nearer than the distance. */
-static int node_end(const struct seat *seats, int ranks, int start, enum distance distance)
+static int node_end(const struct placed_rank *seats, int ranks, int start, enum distance distance)
 {
     int end = start + 1;
 
@@ -50,12 +50,12 @@ static int node_end(const struct seat *seats, int ranks, int start, enum distanc
 }
 
 /* Sorts node by node, and nodes by their lowest rank, so that consecutive ranks stay in order. */
-static struct seat *sort_seats(int ranks, const struct place *places)
+static struct placed_rank *sort_seats(int ranks, const struct place *places)
 {
-    struct seat *seats = must_calloc((size_t)ranks, sizeof *seats);
+    struct placed_rank *seats = must_calloc((size_t)ranks, sizeof *seats);
 
     for (int rank = 0; rank < ranks; rank++)
-        seats[rank] = (struct seat){places[rank], rank};
+        seats[rank] = (struct placed_rank){places[rank], rank};
     qsort(seats, (size_t)ranks, sizeof *seats, compare_seats);
 
     for (int level = 0; level < LEVELS; level++)
@@ -72,7 +72,7 @@ static struct seat *sort_seats(int ranks, const struct place *places)
 }
 
 /* Describes the children that lie a distance apart, and lists their starts if asked. */
-static int measure_tier(const struct seat *seats, int ranks, struct tier *tier, int *starts)
+static int measure_tier(const struct placed_rank *seats, int ranks, struct tier *tier, int *starts)
 {
     int children = 0;
     int siblings = 0;
@@ -94,7 +94,7 @@ static int measure_tier(const struct seat *seats, int ranks, struct tier *tier, 
     return children;
 }
 
-static void add_tiers(struct topology *topology, const struct seat *seats)
+static void add_tiers(struct topology *topology, const struct placed_rank *seats)
 {
     struct shape *shape = &topology->shape;
 
@@ -117,7 +117,7 @@ static void add_tiers(struct topology *topology, const struct seat *seats)
     }
 }
 
-static void keep_order(struct topology *topology, const struct seat *seats)
+static void keep_order(struct topology *topology, const struct placed_rank *seats)
 {
     const int ranks = topology->shape.ranks;
 
@@ -140,7 +140,7 @@ void topology_build(struct topology *topology, int ranks, const struct place *pl
         topology_flat(topology, 1, DISTANCE_CACHE, cores);
         return;
     }
-    struct seat *seats = sort_seats(ranks, places);
+    struct placed_rank *seats = sort_seats(ranks, places);
 
     *topology = (struct topology){.shape = {.ranks = ranks, .in_order = true}};
     for (int i = 0; i < ranks; i++)

@@ -36,7 +36,7 @@ static bool continue_row(struct piece *row, const struct piece *next)
 }
 
 /* The last piece stays apart while it can still grow as a run; then it may join the one before. */
-static void settle_last(struct builder *builder)
+static void settle_last(struct layout_builder *builder)
 {
     if (builder->count < 2)
         return;
@@ -47,7 +47,7 @@ static void settle_last(struct builder *builder)
     }
 }
 
-static bool make_room(struct builder *builder)
+static bool make_room(struct layout_builder *builder)
 {
     if (builder->count < builder->capacity)
         return true;
@@ -72,7 +72,7 @@ static bool continue_run(struct piece *run, const struct piece *next)
     return true;
 }
 
-static void append(struct builder *builder, struct piece piece)
+static void append(struct layout_builder *builder, struct piece piece)
 {
     if (!piece.inner && piece.stride == (ptrdiff_t)piece.bytes) {
         piece.bytes *= piece.count;
@@ -88,7 +88,7 @@ static void append(struct builder *builder, struct piece piece)
 }
 
 /* Counts the piece towards the size and the bounds. False if they pass the limit. */
-static bool measure(struct builder *builder, const struct piece *piece)
+static bool measure(struct layout_builder *builder, const struct piece *piece)
 {
     if (!within_limit(piece->count) || !within_limit(piece->bytes))
         return false;
@@ -111,7 +111,7 @@ static bool measure(struct builder *builder, const struct piece *piece)
     return true;
 }
 
-void builder_add(struct builder *builder, struct piece piece)
+void builder_add(struct layout_builder *builder, struct piece piece)
 {
     if (builder->result)
         return;
@@ -182,7 +182,7 @@ static void list_places(adv_layout *layout)
     }
 }
 
-adv_result builder_finish(struct builder *builder, const adv_layout *model,
+adv_result builder_finish(struct layout_builder *builder, const adv_layout *model,
                           const adv_layout **result)
 {
     adv_layout *layout = must_alloc(sizeof *layout);

@@ -9,7 +9,7 @@ struct bound {
 };
 
 struct draft {
-    struct builder data;
+    struct layout_builder data;
     struct bound lower, upper;
     adv_element element;
     unsigned alignment;

@@ -66,7 +66,7 @@ static inline const struct piece *piece_at(const adv_layout *layout, size_t offs
 }
 
 /* Collects pieces into a layout, simplifying as it goes. Start from zero. */
-struct builder {
+struct layout_builder {
     struct piece *pieces;
     size_t count, capacity;
     size_t size;
@@ -75,9 +75,9 @@ struct builder {
 };
 
 /* Appends a piece, whose start does not matter. The builder takes its own hold on `inner`. */
-void builder_add(struct builder *builder, struct piece piece);
+void builder_add(struct layout_builder *builder, struct piece piece);
 
 /* Ends the builder, failed or not. The layout takes its bounds, element and alignment
  * from model. */
-adv_result builder_finish(struct builder *builder, const adv_layout *model,
+adv_result builder_finish(struct layout_builder *builder, const adv_layout *model,
                           const adv_layout **result);

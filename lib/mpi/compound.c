@@ -14,7 +14,6 @@ static void part_done(adv_request *part)
 static void init_part(struct compound *compound, struct message *part)
 {
     message_init(part, process_engine());
-    part->request.done = true;
     part->request.on_done = part_done;
     part->request.owner = compound;
 }
@@ -66,6 +65,6 @@ void compound_cancel(adv_request *request)
 {
     adv_request *first = &container_of(request, struct compound, request)->first.request;
 
-    if (!first->done && first->ops->cancel)
+    if (!first->done)
         first->ops->cancel(first);
 }

@@ -362,7 +362,6 @@ int datatype_object(MPI_Datatype handle, struct object **object)
 
 void datatypes_finalize(void)
 {
-    ops_finalize();
     handle_clear(&datatype_table, destroy);
     predefined_datatypes_finalize();
     selected_datatypes_finalize();

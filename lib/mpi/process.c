@@ -1,6 +1,7 @@
 /* Starting and ending MPI in this process. */
 #include "comm.h"
 
+#include "op.h"
 #include "pending.h"
 #include "send_buffer.h"
 
@@ -101,6 +102,7 @@ static int finish(const char *call)
         return error;
     pendings_finalize(call);
     windows_finalize();
+    ops_finalize();
     datatypes_finalize();
     atomic_store_explicit(&process.phase, PHASE_CLOSING, memory_order_relaxed);
     /* Buffered sends and freed requests go on until every rank has arrived here. */

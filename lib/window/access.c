@@ -139,7 +139,7 @@ static char *mapping_of(const struct target *target, const struct area *area)
         return target->memory;
     if (target->control == window->control)
         return (char *)(uintptr_t)area->address;
-    return area->shared ? neighbour_map(window, area->shared) : NULL;
+    return area->shared ? engine_map(window->engine, area->shared) : NULL;
 }
 
 /* Accumulates into stream bytes [offset, end) of a place that is mapped here. */

@@ -149,7 +149,7 @@ static struct area read_attached(struct target *target, uint64_t address)
 
     guard_take(control);
     if (control->attached_count) {
-        const struct area_list attached = {neighbour_map(target->window, control->attached),
+        const struct area_list attached = {engine_map(target->window->engine, control->attached),
                                            control->attached_count, 0};
         area = area_at(&attached, address);
     }

@@ -20,15 +20,6 @@ int neighbour_index(const adv_window *window, int rank)
     return low < window->neighbour_count && window->neighbours[low].rank == rank ? low : -1;
 }
 
-void *neighbour_map(const adv_window *window, uint64_t shared)
-{
-    void *memory = engine_map(window->engine, shared);
-
-    if (!memory)
-        job_fail(window->engine->directory, "cannot reach a window's memory: %s", error_text());
-    return memory;
-}
-
 bool neighbour_copy(const struct target *target, enum transfer_kind kind, void *local,
                     uint64_t address, size_t bytes)
 {
@@ -44,13 +35,13 @@ static void meet_neighbour(struct target *target, const struct neighbour *neighb
 {
     const adv_window *window = target->window;
 
-    target->control = neighbour_map(window, neighbour->control);
+    target->control = engine_map(window->engine, neighbour->control);
     target->part = target->control->part;
     target->unit = target->control->unit;
     if (target->rank == window->group->rank)
         target->memory = window->memory;
     else if (target->part.shared)
-        target->memory = neighbour_map(window, target->part.shared);
+        target->memory = engine_map(window->engine, target->part.shared);
 }
 
 struct target *target_new(adv_window *window, int rank)

@@ -122,7 +122,7 @@ static adv_result allocate_row(adv_window *window, size_t bytes, uint64_t *share
     collective_bcast(group, shared, sizeof *shared, 0);
     if (*shared) {
         *shared += offset;
-        window->memory = neighbour_map(window, *shared);
+        window->memory = engine_map(window->engine, *shared);
     }
     return result;
 }

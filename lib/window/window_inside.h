@@ -58,9 +58,6 @@ static inline adv_result window_check_rank(const adv_window *window, int rank)
 /* A member's position among the neighbours, or -1. */
 int neighbour_index(const adv_window *window, int rank);
 
-/* Where this rank sees what a neighbour has shared. */
-void *neighbour_map(const adv_window *window, uint64_t shared);
-
 /* Reads or writes a neighbour's memory by cross-process copy. False if that is refused. */
 bool neighbour_copy(const struct target *target, enum transfer_kind kind, void *local,
                     uint64_t address, size_t bytes);

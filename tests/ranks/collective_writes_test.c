@@ -42,7 +42,7 @@ static struct traffic sum_repeatedly(int times)
     return traffic_since(start);
 }
 
-/* The first calls ask for the rings. Later, a send only wakes a sleeper or returns credit. */
+/* The first calls ask for the rings. Later, a send only returns credit. */
 static void short_data_is_written_into_rings(void)
 {
     enum { CALLS = 40 };

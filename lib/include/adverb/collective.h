@@ -61,7 +61,8 @@ ADV_API adv_result adv_alltoall(adv_group *group, adv_data mine, adv_data all);
 ADV_API adv_result adv_alltoallv(adv_group *group, const adv_data *send_each,
                                  const adv_data *recv_each);
 
-/** Element by element, lower ranks on the left. The operation works on the layout of mine. */
+/** Element by element, in rank order unless op commutes. The operation works on the layout of mine.
+ */
 ADV_API adv_result adv_reduce(adv_group *group, adv_data mine, adv_data result, const adv_op *op,
                               int root);
 ADV_API adv_result adv_allreduce(adv_group *group, adv_data mine, adv_data result,

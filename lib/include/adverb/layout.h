@@ -149,7 +149,7 @@ ADV_API const adv_op *adv_op_of(adv_op_kind kind);
 
 /**
  * Sets right[i] to left[i] combined with right[i], for count elements of the reduction's layout.
- * left comes from lower ranks. It must be associative, and must not communicate.
+ * Unless it commutes, left comes from lower ranks. It must be associative, and not communicate.
  */
 typedef void adv_op_function(const void *left, void *right, size_t count, void *argument);
 
