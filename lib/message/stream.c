@@ -36,18 +36,23 @@ static size_t piece_max(const struct message *message)
 
 static bool send_piece(const struct message *message, size_t bytes)
 {
-    struct link *link = message->peer->link;
+    struct peer *peer = message->peer;
     const struct header header = {.scope = message->partner};
+    const bool is_uncached = message->strategy == STRATEGY_UNCACHED_STREAM;
+    const bool has_tray = peer->route == TRANSPORT_SHM && channel_trays(peer->link)->count;
 
-    if (message->strategy != STRATEGY_UNCACHED_STREAM)
-        return peer_try_packet(message->peer, PACKET_DATA, header, NULL, 0, &message->data,
-                               message->moved, bytes);
+    if (!is_uncached && !(has_tray && message->data.layout))
+        return peer_try_packet(peer, PACKET_DATA, header, NULL, 0, &message->data, message->moved,
+                               bytes);
 
-    char *room = channel_reserve(link, bytes);
+    char *room = channel_reserve(peer->link, bytes);
     if (!room)
         return false;
-    copy_streaming(room, message->data.base + message->moved, bytes);
-    channel_commit(link, PACKET_DATA, header, bytes);
+    if (is_uncached)
+        copy_streaming(room, message->data.base + message->moved, bytes);
+    else /* A tray's lines are here already, so packing needs no stage. */
+        cursor_pack(&message->data, message->moved, room, bytes);
+    channel_commit(peer->link, PACKET_DATA, header, bytes);
     return true;
 }
 
