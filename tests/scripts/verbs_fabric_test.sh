@@ -41,7 +41,26 @@ export ADVERB_DEVICE=rxe1
 rsh node1 ip link set eth1 mtu 1500
 for ADVERB_CONNECT in cm direct; do
     export ADVERB_CONNECT
-    # A guest that is held up may miss the outage altogether.
+    expect_output 'all bytes arrived' "${traffic[@]}" 100000 1
+    expect_match "verbs.connections.$ADVERB_CONNECT +1"
+done
+rsh node1 ip link set eth1 mtu 4200
+
+# Losing the last packet of a burst costs a time-out of a second, so there are few rounds.
+on_both "$tc" qdisc add dev eth1 root netem loss 2% delay 1ms reorder 25%
+for ADVERB_CONNECT in direct $(effort '' '' cm); do
+    expect_output 'all bytes arrived' "${traffic[@]}" 200000 "$(effort 2 2 3)"
+done
+expect_output 'dropped [1-9]' "$tc" -s qdisc show dev eth1
+on_both "$tc" qdisc del dev eth1 root
+unset ADVERB_CONNECT
+
+# tc runs already, since starting a program in a busy guest can outlast the adapter's patience.
+mkfifo /run/tc
+"$tc" -batch /run/tc &
+exec 3>/run/tc
+retries=$(counter rxe1 completer_retry_err)
+# A guest that is held up may miss the outage altogether.
 for ((tries = 0; $(counter rxe1 completer_retry_err) == retries; tries++)); do
     ((tries < 3)) || fail "the outage cost no retry"
     expect_output 'all bytes arrived' "${traffic[@]}" 100000 1 \
