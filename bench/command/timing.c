@@ -43,7 +43,9 @@ double seconds_per_step(adv_group *group, double seconds, struct workload *workl
     size_t count = 0;
 
     (workload->checked_step ? workload->checked_step : workload->step)(workload);
-    while ((taken = time_batch(group, workload, steps)) < aim / 4)
+    /* A batch that seems long enough is timed again: it may have paid some cost of first use. */
+    while (time_batch(group, workload, steps) < aim / 4 ||
+           (taken = time_batch(group, workload, steps)) < aim / 4)
         steps *= 4;
     steps = (size_t)((double)steps * aim / taken) + 1;
     do {

@@ -239,8 +239,12 @@ static void time_case(struct harness *h, struct trial *t)
         }
         batch = again;
     }
-    while (batch.us < aim_us / 4)
+    /* A batch that seems long enough is timed again: it may have paid some cost of first use. */
+    while (batch.us < aim_us / 4) {
         batch = time_batch(h, t, 4 * batch.steps);
+        if (batch.us >= aim_us / 4)
+            batch = time_batch(h, t, batch.steps);
+    }
 
     /* A multiple of the ranks, where that is affordable, so that each is the root equally often. */
     long steps = (long)((double)batch.steps * aim_us / batch.us) + 1;
