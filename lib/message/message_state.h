@@ -32,6 +32,7 @@ struct message {
 
     /* From here on, only for a send that has to wait and for a rendezvous. */
     bool is_pinned, is_announced;
+    bool is_exchange; /* A timed receive began beside a send to the same peer. */
     unsigned flags;
     struct peer *peer;
     struct parcel parcel;

@@ -1,8 +1,8 @@
 /*
  * One copy through the kernel, or two through the ring, and with which kind of stores? That depends
- * on the length, the processor, the distance between the cores, and whether the sender rewrites its
- * buffer. So the receiver times them all, for each peer and power of
- * two, and now and then tries the losers again.
+ * on the length, the processor, the distance between the cores, whether the sender rewrites its
+ * buffer, and whether a message goes the other way too. So the receiver times them all, for each
+ * peer and power of two, and now and then tries the losers again.
  */
 #include "clock.h"
 #include "protocol.h"
@@ -33,15 +33,16 @@ struct strategies {
         size_t bytes; /* 0 if there is none. */
         uint64_t matched_ns;
         enum strategy strategy;
-    } received; /* The timed message whose sample is yet to be taken. */
-    struct contest contests[CLASSES];
+        bool is_exchange;
+    } received;                          /* The timed message whose sample is yet to be taken. */
+    struct contest contests[2][CLASSES]; /* One way, and in an exchange. */
 };
 
-static struct contest *contest_of(const struct peer *peer, size_t bytes)
+static struct contest *contest_of(const struct peer *peer, bool is_exchange, size_t bytes)
 {
     const unsigned log2 = floor_log2(max_size(bytes, (size_t)1 << SHORTEST_LOG2));
 
-    return &peer->strategies->contests[min_size(log2 - SHORTEST_LOG2, CLASSES - 1)];
+    return &peer->strategies->contests[is_exchange][min_size(log2 - SHORTEST_LOG2, CLASSES - 1)];
 }
 
 static bool is_resting(const struct contest *contest)
@@ -51,7 +52,7 @@ static bool is_resting(const struct contest *contest)
 
 enum strategy strategy_next(const struct peer *peer, size_t bytes)
 {
-    return peer->strategies ? contest_of(peer, bytes)->timed : STRATEGY_STREAM;
+    return peer->strategies ? contest_of(peer, true, bytes)->timed : STRATEGY_STREAM;
 }
 
 /* A sender that has just announced is about to say so. Looking for that takes a few percent of the
@@ -81,13 +82,14 @@ enum strategy strategy_choose(struct message *message, enum strategy senders)
     if (unlikely(!peer->strategies))
         peer->strategies = must_calloc(1, sizeof *peer->strategies);
 
-    struct contest *contest = contest_of(message->peer, message->bytes);
+    struct contest *contest = contest_of(peer, peer->announced, message->bytes);
     if (is_resting(contest)) {
         contest->rested++;
         return contest->winner;
     }
     message->matched_ns = clock_ns();
     message->trial = contest->timed;
+    message->is_exchange = peer->announced;
     return contest->timed;
 }
 
@@ -110,7 +112,7 @@ static void take_sample(const struct peer *peer)
     static const double clear_defeat = 1.25;
     struct strategies *strategies = peer->strategies;
     const size_t bytes = strategies->received.bytes;
-    struct contest *contest = contest_of(peer, bytes);
+    struct contest *contest = contest_of(peer, strategies->received.is_exchange, bytes);
     const uint64_t now = clock_ns();
 
     /* Time spent behind earlier messages is theirs. */
@@ -151,6 +153,7 @@ void strategy_learn(const struct message *message)
         strategies->received.bytes = message->bytes;
         strategies->received.matched_ns = message->matched_ns;
         strategies->received.strategy = message->trial;
+        strategies->received.is_exchange = message->is_exchange;
     }
     if (strategies->received.bytes && list_is_empty(&peer->streams))
         take_sample(peer);
